@@ -1,0 +1,3 @@
+from fairmirror_cli.main import main
+
+main()

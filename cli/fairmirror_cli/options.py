@@ -1,0 +1,18 @@
+"""Flags that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, Option("--format", help="json prints only JSON on standard output.")]
+Config = Annotated[Path | None, Option(help="A TOML file of settings.")]
+DataDir = Annotated[Path | None, Option(help="The folder of the store and its key.", show_default="fairmirror-data")]
+RouteName = Annotated[str, Option("--route", help="The route's name, where there are several.")]

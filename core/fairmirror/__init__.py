@@ -1,0 +1,1 @@
+"""What the services share: settings, records, the store and the gRPC stubs."""

@@ -1,0 +1,1 @@
+"""From finished trials to verdicts, metrics, alerts and reports."""

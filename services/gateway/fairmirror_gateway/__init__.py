@@ -1,0 +1,1 @@
+"""The call path, and the worker that makes shadow calls beside it."""
