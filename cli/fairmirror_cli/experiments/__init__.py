@@ -1,0 +1,1 @@
+"""The experiments of Bowen, Price, Stein and Yang, run on a model before it ships."""

@@ -1,0 +1,1 @@
+"""A simulated underwriter and drawn applications, for the demo, the tests and the benchmarks."""
