@@ -1,0 +1,60 @@
+"""The logit by maximum likelihood."""
+
+import numpy as np
+from scipy.special import expit, log_expit, xlogy
+
+from fairmirror_estimator.regressions.inference import Basis, Codes, Errors, Floats, Solution, sandwich
+from fairmirror_estimator.regressions.linear import TOO_FEW
+from fairmirror_estimator.regressions.results import NotEstimable
+
+_STEPS = 25
+
+
+def log_likelihood(y: Floats, index: Floats) -> float:
+    return float(log_expit((2 * y - 1) * index).sum())
+
+
+def information(x: Floats, chances: Floats) -> Floats:
+    return x.T @ (x * (chances * (1 - chances))[:, None])
+
+
+def maximum_likelihood(y: Floats, x: Floats) -> Floats | None:
+    """Newton's method on independent columns; None where they separate the outcomes, so that there is no maximum.
+
+    The likelihood levels off under separation, and a test of it would pass. The test here is that no row's log odds
+    move, since those of separated rows grow by about 1 at every step.
+    """
+    params, index = np.zeros(x.shape[1]), np.zeros(len(y))
+    for _ in range(_STEPS):
+        chances = expit(index)
+        try:
+            step = np.linalg.solve(information(x, chances), (y - chances) @ x)
+        except np.linalg.LinAlgError:
+            return None
+        params, move = params + step, x @ step
+        if np.abs(move).max() < 1e-6:
+            return params
+        index += move
+    return None
+
+
+def fit_logit(y: Floats, x: Floats, units: Codes, errors: Errors) -> Solution | NotEstimable:
+    """A logit with the sandwich errors of its last weighted least-squares step, and McFadden's R2."""
+    basis = Basis.of(x.T @ x)
+    x = basis.select(x)
+    if units.max() < 1 or len(y) <= x.shape[1]:
+        return TOO_FEW
+    params = maximum_likelihood(y, x)
+    if params is None:
+        return NotEstimable("the terms predict some answers perfectly, so the logit has no maximum")
+    index = x @ params
+    chances = expit(index)
+    weights = np.sqrt(np.maximum(chances * (1 - chances), np.finfo(float).tiny))
+    counts = np.array([y.sum(), len(y) - y.sum()])
+    return Solution(
+        basis,
+        params,
+        sandwich(x * weights[:, None], (y - chances) / weights, units, errors, absorbed=False),
+        freedom=int(units.max()) if errors is Errors.CLUSTERED else len(y) - len(params),
+        r_squared=1 - log_likelihood(y, index) / float(xlogy(counts, counts / len(y)).sum()),
+    )
