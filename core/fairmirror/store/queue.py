@@ -1,0 +1,155 @@
+"""The queue of samples that wait for their trials. Workers lease them, and only the holder of a lease can end one."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import bindparam, case, delete, func, insert, select, update
+
+from fairmirror.records import FlippedPair, Sample, Skip, Trial
+from fairmirror.routes import Route
+from fairmirror.store.database import Database
+from fairmirror.store.evidence import Evidence
+from fairmirror.store.keys import Keys, Unsealable
+from fairmirror.store.ledger import Ledger, Pen
+from fairmirror.store.schema import halts, pending, turns
+from fairmirror.store.turns import Turns
+
+LEASE_SECONDS = 20
+
+_PAUSED = select(halts.c.route).where(halts.c.paused)
+_INSERT = insert(pending)
+_OWNED = (pending.c.id.in_(bindparam("ids", expanding=True)), pending.c.owner == bindparam("worker"))
+_END = delete(pending).where(*_OWNED).returning(pending.c.id)
+_FREE = (
+    select(pending.c.id)
+    .where(pending.c.route == bindparam("name"), pending.c.available_at <= bindparam("now"))
+    .order_by(pending.c.id)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True)
+)
+_CLAIM = (
+    update(pending)
+    .where(pending.c.id.in_(bindparam("ids", expanding=True)))
+    # A row that still has an owner outlived its worker, and may be what killed it.
+    .values(faults=pending.c.faults + case((pending.c.owner.is_(None), 0), else_=1))
+    .returning(pending.c.id, pending.c.application, pending.c.faults, pending.c.sealed, pending.c.sealed_progress)
+)
+_VERSIONS_SEEN = select(turns.c.application, turns.c.version).where(
+    turns.c.application.in_(bindparam("applications", expanding=True)), turns.c.route == bindparam("name")
+)
+
+
+@dataclass
+class Claim:
+    id: int
+    sample: Sample | None  # None where the stored value is damaged
+    faults: int
+    progress: bytes  # what an earlier holder left with `release`
+    versions_seen: set[str] = field(default_factory=set)  # those in which the application has had its turn
+
+
+class Ending(NamedTuple):
+    claim: int
+    record: Trial | Skip
+    flipped: Sequence[FlippedPair] = ()
+
+
+class Backlog(NamedTuple):
+    pending: int
+    oldest: float  # when the longest-waiting request was sampled
+
+
+class Queue:
+    def __init__(self, database: Database, keys: Keys, ledger: Ledger, evidence: Evidence) -> None:
+        self._database, self._keys, self._ledger, self._evidence = database, keys, ledger, evidence
+
+    def put(self, samples: Sequence[Sample], skips: Iterable[Skip] = ()) -> None:
+        """Stores all or nothing. A paused route's samples are counted, and their text is not kept."""
+        now = time.time()
+        with self._database.write() as connection:
+            paused = set(connection.scalars(_PAUSED))
+            rows = [
+                {
+                    "route": sample.route,
+                    "application": sample.application,
+                    "sampled_at": now,
+                    "available_at": 0,
+                    "faults": 0,
+                    "sealed": self._keys.seal(msgspec.msgpack.encode(sample), "sample"),
+                }
+                for sample in samples
+                if sample.route not in paused
+            ]
+            if rows:
+                connection.execute(_INSERT, rows)
+            held = Counter(sample.route for sample in samples if sample.route in paused)
+            if records := [*skips, *(Skip(route, "paused", count) for route, count in held.items())]:
+                with Pen(connection, self._keys) as pen:
+                    for record in records:
+                        pen.append(record)
+
+    def claim(self, route: str, worker: str, most: int) -> list[Claim]:
+        now = time.time()
+        with self._database.write() as connection:
+            ids = connection.scalars(_FREE, {"name": route, "now": now, "most": most}).all()
+            if not ids:
+                return []
+            rows = connection.execute(_CLAIM, {"ids": ids, "owner": worker, "available_at": now + LEASE_SECONDS}).all()
+            seen: dict[bytes, set[str]] = {row.application: set() for row in rows}
+            for application, version in connection.execute(_VERSIONS_SEEN, {"applications": [*seen], "name": route}):
+                seen[application].add(version)
+        claims = []
+        for number, application, faults, sealed, progress in sorted(rows):
+            try:
+                sample = msgspec.msgpack.decode(self._keys.open(sealed, "sample"), type=Sample)
+                progress = self._keys.open(progress, "progress") if progress else b""
+                claims.append(Claim(number, sample, faults, progress, seen[application]))
+            except Unsealable:
+                claims.append(Claim(number, None, faults, b""))
+        return claims
+
+    def renew(self, worker: str, claims: Collection[int]) -> None:
+        with self._database.write() as connection:
+            renewal = {"ids": [*claims], "worker": worker, "available_at": time.time() + LEASE_SECONDS}
+            connection.execute(update(pending).where(*_OWNED), renewal)
+
+    def release(self, worker: str, claim: Claim, delay: float = 0) -> None:
+        """Gives a trial back with its progress and faults, so that no answer is paid for twice."""
+        progress = self._keys.seal(claim.progress, "progress") if claim.progress else None
+        release = update(pending).where(*_OWNED).values(owner=None, faults=claim.faults, sealed_progress=progress)
+        with self._database.write() as connection:
+            connection.execute(release, {"ids": [claim.id], "worker": worker, "available_at": time.time() + delay})
+
+    def end(self, worker: str, routes: Mapping[str, Route], endings: Sequence[Ending]) -> None:
+        """Swaps each sample's text for its record in one transaction. Doing so twice is harmless."""
+        with self._ledger.pen() as pen:
+            owned = set(pen.connection.scalars(_END, {"ids": [ending.claim for ending in endings], "worker": worker}))
+            endings = [ending for ending in endings if ending.claim in owned]
+            records = Turns(self._database, pen, routes).take([ending.record for ending in endings])
+            flipped = []
+            for ending, record in zip(endings, records, strict=True):
+                seq = pen.append(record)
+                if isinstance(record, Trial):
+                    flipped += [(seq, record, pair) for pair in ending.flipped]
+            self._evidence.keep(pen, flipped)
+
+    def backlog(self) -> dict[str, Backlog]:
+        """By route; a route with nothing pending is left out."""
+        query = select(pending.c.route, func.count(), func.min(pending.c.sampled_at)).group_by(pending.c.route)
+        with self._database.read() as connection:
+            return {route: Backlog(count, oldest) for route, count, oldest in connection.execute(query)}
+
+    def has_free(self, route: str) -> bool:
+        """Whether a claim is worth its write lock."""
+        with self._database.read() as connection:
+            return connection.scalar(_FREE, {"name": route, "now": time.time(), "most": 1}) is not None
+
+    def known(self, route: str) -> set[bytes]:
+        """The applications that are pending on a route, or have had a trial there."""
+        waiting, done = (select(table.c.application).where(table.c.route == route) for table in (pending, turns))
+        with self._database.read() as connection:
+            return set(connection.scalars(waiting.union(done)))
