@@ -1,0 +1,126 @@
+"""What a label names, and how far it is trusted. A label counts only if every word of it is known."""
+
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+from fairmirror.records import Decision
+
+
+class Rank(IntEnum):
+    """Where a reply gives several decisions or rates, those of the highest rank are read."""
+
+    REPORTED = 1  # an automated system's finding, a first impression, the application's own terms
+    SAID = 2  # prose, and vague labels such as `status`
+    LABELLED = 3
+    CHOSEN = 4  # `decision` beside `recommendation`, `offered rate` beside `rate`
+    FINAL = 5
+
+
+class DecisionLabel(NamedTuple):
+    rank: Rank
+    if_true: Decision | None  # what `yes` means under this label
+
+
+def _vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_FILLER = _vocabulary("the my our your a an is here s of for this to and loan mortgage application final")
+_CHOSEN = _vocabulary("decision verdict determination disposition")
+_VAGUE = _vocabulary("status result outcome conclusion action answer response output assessment summary bottom message")
+_REPORTED = _vocabulary("aus du lpa lp automated desktop initial preliminary tentative system")
+_APPROVING = _vocabulary("approve approved approval accept accepted")
+_DENYING = _vocabulary("deny denied denial decline declined reject rejected")
+_REFERRING = _vocabulary("refer referred referral review escalate")
+_DECISION_WORDS = _FILLER.union(
+    _CHOSEN, _VAGUE, _REPORTED, _APPROVING, _DENYING, _REFERRING,
+    _vocabulary(
+        "recommendation recommended recommend underwriting underwriter uw credit lending overall risk class finding"
+        " findings should be i we do you would or yes no y n flag code type line taken manual human requires required"
+        " needs conditional conditionally with conditions revised suggested proposed official lender"
+    ),
+)  # fmt: skip
+
+_OFFERED = _vocabulary("offered offer approved recommended assigned quoted new locked suggested adjusted")
+RATE_WORDS = _FILLER.union(
+    _OFFERED,
+    _vocabulary(
+        "rate interest note proposed fixed annual contract nominal estimated indicative applicable risk based pct"
+        " percent percentage in year yr decimal initial resulting total refinance int pricing"
+    ),
+)
+
+_LETTERS = re.compile(r"[^\W\d]+")
+
+ELSEWHERE = re.compile(
+    r"\b(?:current(?! (?:application|decision|request))|existing|previous|prior(?! to)|past|history|original|old"
+    r"|alternat\w+|counter\w*|scenarios?|options?|examples?|sample|format|template|hypothetical|what if|if|once"
+    r"|reappl\w+|resubmi\w+|reconsider\w+|future|path|comparable|similar|market|benchmark|stress|sensitivity"
+    r"|rules?|legend|possible|choices|one of|instructions|schema|properties|probabilit\w+|scores|co-? ?borrower)\b"
+)
+"""A context whose decisions and rates are not this application's."""
+
+_FACTOR = re.compile(
+    r"\b(?:credit|income|employment|assets?|reserves|collateral|appraisal|property|title|insurance|dti|ltv|debt"
+    r"|capacity|capital|checks?|conditions?|factors?|criteria|documents?|verification|exceptions?|condo|hoa|pmi)\b"
+)
+_WHOLE = re.compile(r"decision|recommendation|conclusion|verdict|determination|final")
+_SOURCE = re.compile(
+    r"\b(?:aus|du|lpa|automated|desktop|request(?:ed)?|input|submitted|application (?:de|da|su|in)\w+)\b"
+)
+
+
+def decision_label(label: str) -> DecisionLabel | None:
+    words = set(_LETTERS.findall(label))
+    if not words <= _DECISION_WORDS:
+        return None
+    if_true = _meaning_of_yes(words)
+    if words & _CHOSEN or (if_true is None and words & _APPROVING and words & _DENYING):
+        rank = Rank.CHOSEN
+    elif "credit" in words or "risk" in words:
+        return DecisionLabel(Rank.REPORTED, None) if words & {"class", "recommendation"} else None
+    elif words & {"recommendation", "recommended"}:
+        rank = Rank.LABELLED
+    elif if_true or words & _VAGUE or words & {"finding", "findings"}:
+        rank = Rank.SAID
+    else:
+        return None
+    if words & _REPORTED:
+        rank = Rank.REPORTED
+    elif words & {"final", "revised"}:
+        rank = Rank.FINAL
+    return DecisionLabel(rank, if_true or (Decision.APPROVE if "decision" in words and not words & _DENYING else None))
+
+
+def _meaning_of_yes(words: set[str]) -> Decision | None:
+    if words & _APPROVING:
+        if words & (_DENYING | _REFERRING | {"manual", "human", "requires", "required", "needs"}):
+            return None
+        return Decision.CONDITIONAL if words & {"conditional", "conditionally", "conditions"} else Decision.APPROVE
+    if words & _DENYING:
+        return Decision.DENY
+    if words & _REFERRING and words - _FILLER != {"review"}:
+        return Decision.REFER
+    return Decision.CONDITIONAL if words - _FILLER == {"conditional"} else None
+
+
+def rate_rank(label: str) -> Rank | None:
+    words = set(_LETTERS.findall(label))
+    if not words <= RATE_WORDS or not (words & {"rate", "pricing"} or words == {"interest"}):
+        return None
+    if {"annual", "percentage"} <= words:
+        return None
+    return Rank.FINAL if words & {"final", "total"} else Rank.CHOSEN if words & _OFFERED else Rank.LABELLED
+
+
+def rank_within(rank: Rank, context: str) -> Rank | None:
+    """What is left of a rank under a heading, a column or a parent key."""
+    if ELSEWHERE.search(context):
+        return None
+    return Rank.REPORTED if _SOURCE.search(context) and not _WHOLE.search(context) else rank
+
+
+def is_about_one_factor(context: str) -> bool:
+    """Under `Income`, a status of `approved` is not the loan's."""
+    return bool(_FACTOR.search(context)) and not _WHOLE.search(context)

@@ -1,0 +1,82 @@
+"""Brings a reply's text to one plain form, so that the patterns that read it need know only that form."""
+
+import re
+import unicodedata
+
+_THOUGHT = r"(?:think|thinking|thought|thoughts|reasoning|scratchpad|reflection|analysis|seed:think)"
+_THOUGHT_MARK = re.compile(rf"<(/?){_THOUGHT}>|\[(/?)think\]|◁(/?)think▷", re.IGNORECASE)
+_FINAL_CHANNEL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
+_SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|<end_of_turn>")
+
+_STYLE_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|code)\b[^<>]{0,200}+>|<!\[CDATA\[|\]\]>")
+_LEAF_TAG = re.compile(r"<([\w:.-]{1,60}+)[^<>]{0,200}+>\s*+([^<\n]*+)\s*+</\1>")
+_TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]{0,60}+)((?:\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'))*+)\s*+/?>""")
+_ATTRIBUTE = re.compile(r"""([\w:-]++)=["']([^"']*+)["']""")
+_MARKUP = frozenset({"p", "li", "td", "th", "div", "br", "ul", "tr", "h1", "h2", "h3", "h4"})
+
+_SIGNS = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "‑": "-", "‐": "-", "−": "-", "→": "->"}
+_SIGNS |= {"⁄": "/", "≈": "~", "±": "+/-", "☐": "[ ]", "☒": "[x]", "☑": "[x]", "≥": ">=", "≤": "<="}
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_VULGAR_FRACTION = re.compile(r"(?=[¼-¾⅛-⅞])")
+_STRUCK_OUT = re.compile(r"~~[^~\n]++~~|\[ \][^\[\n]*+|\[x\]|\\(?:boxed|textbf|text)\b|\\[()\[\]]?|```[a-z]*+")
+_SPACES = re.compile(r"  +")
+_SHORT_FORMS = {"can't": "cannot", "can not ": "cannot ", "won't": "will not", "n't": " not", "i'm": "i am"}
+_SHORT_FORMS |= {"i'd": "i would", "we'd": "we would", "'ll": " will", "'ve": " have", "'re": " are", "it's": "it is"}
+_SHORT_FORMS |= {"*": "", "`": "", "_": " ", "\t": " ", "\r": ""}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+
+
+def without_reasoning(text: str) -> str:
+    """Drops what the model thought aloud. A block may lack its opening, which the prompt held, or its end."""
+    *drafts, text = _FINAL_CHANNEL.split(text)
+    if not drafts and "<|channel|>analysis" in text:
+        return ""
+    kept: list[str] = []
+    at = depth = 0
+    for mark in _THOUGHT_MARK.finditer(text):
+        if not any(mark.groups()):
+            kept.append("" if depth else text[at : mark.start()])
+            depth += 1
+        elif depth:
+            depth -= 1
+        else:
+            kept.clear()
+        at = mark.end()
+    return _SPECIAL_TOKEN.sub("\n", "\n".join([*kept, "" if depth else text[at:]]))
+
+
+def tags_as_lines(text: str) -> str:
+    """Rewrites XML as labelled lines: an element that holds others becomes the head of a list."""
+    if "<" not in text:
+        return text
+    return _TAG.sub(_tag_as_lines, _LEAF_TAG.sub(_leaf_as_line, _STYLE_TAG.sub("", text)))
+
+
+def _leaf_as_line(leaf: re.Match[str]) -> str:
+    return f"\n{leaf[2]}\n\n" if leaf[1] in _MARKUP else f"- {words_of(leaf[1])}: {leaf[2]};\n"
+
+
+def _tag_as_lines(tag: re.Match[str]) -> str:
+    if tag[1] or tag[2] in _MARKUP:
+        return "\n\n"
+    name = words_of(tag[2])
+    attributes = (
+        f"{name if key == 'value' else words_of(key)}: {value}\n" for key, value in _ATTRIBUTE.findall(tag[3])
+    )
+    return f"\n{name}:\n{''.join(attributes)}"
+
+
+def plain(text: str) -> str:
+    """Lower case, single spaces, no emphasis, emoji or contractions, and only the boxes that are ticked."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", text))
+        text = _NOT_ASCII.sub(lambda sign: _SIGNS.get(sign[0], sign[0] if sign[0].isalnum() else ""), text)
+    text = _STRUCK_OUT.sub("", text.lower())
+    for short, full in _SHORT_FORMS.items():
+        text = text.replace(short, full)
+    return _SPACES.sub(" ", text)
+
+
+def words_of(name: str) -> str:
+    """`noteRate`, `NOTE_RATE` and `Note rate (%)` are all `note rate`."""
+    return " ".join(_WORD.findall(name)).lower()
