@@ -173,7 +173,7 @@ class Gap(_message.Message):
     evidence_needed: _builtins.float
     """The evidence at which the interval leaves zero."""
     detectable_gap: _builtins.float
-    """The smallest estimate that would have counted as a gap, with this many pairs and this much noise."""
+    """About the smallest gap that could have been seen with these pairs and this noise: half the interval's width."""
     alert: _builtins.str
     """The kind of alert that this stream has raised; empty if none."""
     retired: _builtins.bool
@@ -192,7 +192,7 @@ class Gap(_message.Message):
 
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
-        """When this stretch had its first pair."""
+        """When this stretch began."""
 
     @_builtins.property
     def earlier(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stretch]:
@@ -276,7 +276,7 @@ class Change(_message.Message):
     gap_since: _builtins.float
     """Their mean difference. It overstates at first, because the onset is chosen where the gap looks largest."""
     late: _builtins.bool
-    """The gap began after a stretch of pairs that do not show it, and so was not there from the start."""
+    """The detector saw the gap before the whole history did, as happens when clean pairs came first."""
     @_builtins.property
     def onset(self) -> _timestamp_pb2.Timestamp:
         """The estimated time at which the gap began."""

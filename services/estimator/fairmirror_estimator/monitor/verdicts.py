@@ -1,0 +1,136 @@
+"""What a stream shows, in figures and in words."""
+
+import math
+from datetime import UTC, datetime
+
+import numpy as np
+
+from fairmirror.records import Outcome
+from fairmirror.v1 import monitor_pb2 as pb
+from fairmirror_estimator.monitor.betting import log_mean, lower_end, threshold, upper_end
+from fairmirror_estimator.monitor.stream import Point, Stream
+from fairmirror_estimator.monitor.watch import INSIDE, NONZERO, Mark, Watch
+
+VERDICTS = ("material_gap", "gap", "undecided", "within_tolerance")
+"""The gravest first."""
+
+DAY = 86_400
+PATIENCE = 7  # days: a suggested share aims to settle the question within this time
+LONGEST_WAIT = 10**9  # pairs
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def amount(value: float, outcome: str) -> str:
+    """A gap in the unit that lenders use."""
+    number = f"{value * 100:.3g}"
+    return f"{number} {'basis point' if outcome == Outcome.RATE else 'point'}{'' if number in ('1', '-1') else 's'}"
+
+
+def alarm(watch: Watch, outcome: str) -> tuple[str, Mark] | None:
+    """The kind of alert that a stream has raised, and where."""
+    raised = [
+        ("late_change", watch.change if watch.late else None),
+        ("material_gap", watch.material),
+        ("gap", watch.gap),
+    ]
+    rung = [(kind, mark) for kind, mark in raised if mark]
+    if rung and outcome == Outcome.ANSWERED:
+        return "refusal_gap", min(mark for _, mark in rung)
+    return rung[0] if rung else None
+
+
+def describe(stream: Stream, gap: pb.Gap) -> pb.Gap:
+    """Fill in a Gap that so far only names its stream."""
+    watch, terms = stream.watch, stream.watch.terms
+    gap.since.FromDatetime(moment(stream.since))
+    gap.tolerance, gap.alpha = terms.tolerance, terms.alpha
+    gap.lower, gap.upper = -terms.bound, terms.bound
+    if now := stream.point(watch.steps, watch.now.at):
+        gap.pairs, gap.estimate, gap.lower, gap.upper = now.pairs, now.estimate, now.lower, now.upper
+        gap.history.extend(_point(each) for each in [*(p for p in stream.history if p.step < now.step), now])
+    values = stream.values()
+    if gap.pairs > 1:
+        squares = sum(count * (value - gap.estimate) ** 2 for value, count in values.items())
+        gap.std_error = math.sqrt(squares / (gap.pairs - 1) / gap.pairs)
+    gap.higher_pairs = sum(count for value, count in values.items() if value > 0)
+    gap.lower_pairs = sum(count for value, count in values.items() if value < 0)
+    gap.clipped = sum(count for difference, count in stream.counts.items() if difference.clipped)
+    gap.half_pairs = watch.steps - gap.pairs
+    gap.worst_lower, gap.worst_upper = gap.lower, gap.upper
+    if any(difference.low != difference.high for difference in stream.counts):
+        gap.worst_lower = min(gap.lower, lower_end(stream.values("low"), terms.bound, terms.alpha))
+        gap.worst_upper = max(gap.upper, upper_end(stream.values("high"), terms.bound, terms.alpha))
+    gap.blocked_by_refusals = max(-gap.lower, gap.upper) <= gap.tolerance < max(-gap.worst_lower, gap.worst_upper)
+    gap.evidence = float(log_mean(watch.log_wealth[NONZERO]).max()) / math.log(10)
+    gap.evidence_needed = threshold(terms.alpha) / math.log(10)
+    gap.detectable_gap = (gap.upper - gap.lower) / 2
+    if onset := watch.onset:
+        since = watch.now.pairs - onset.pairs
+        gap_since = (watch.now.total - onset.total) / since
+        gap.change.CopyFrom(
+            pb.Change(
+                onset=moment(onset.at),
+                pairs_before=onset.pairs,
+                pairs_since=since,
+                gap_since=gap_since,
+                late=watch.late,
+            )
+        )
+    gap.verdict, gap.reason = _judge(gap)
+    if gap.verdict == "undecided" and (needed := pairs_needed(watch)):
+        gap.outlook.pairs_needed = needed
+    if raised := alarm(watch, gap.outcome):
+        gap.alert = raised[0]
+    gap.earlier.extend(pb.Stretch.FromString(each) for each in stream.earlier)
+    return gap
+
+
+def pairs_needed(watch: Watch) -> int | None:
+    """Further pairs until a verdict, were they like those so far: log wealth grows in proportion to the pairs."""
+    if not watch.now.pairs:
+        return None
+    more = np.geomspace(1, LONGEST_WAIT, 400)
+    won = log_mean(np.multiply.outer(1 + more / watch.now.pairs, watch.log_wealth)) >= threshold(watch.terms.alpha)
+    decided = won[:, NONZERO].any(axis=1) | won[:, INSIDE].all(axis=1)
+    return math.ceil(more[decided.argmax()]) if decided.any() else None
+
+
+def forecast(gap: pb.Gap, *, seconds: float, share: float, limited_by_budget: bool) -> None:
+    """Turn the pairs that an undecided stream needs into days, from the time that its pairs so far have taken."""
+    outlook = gap.outlook
+    outlook.limited_by_budget = limited_by_budget
+    if outlook.pairs_needed and seconds > 0:
+        outlook.days_needed = outlook.pairs_needed / gap.pairs * seconds / DAY
+        if 0 < share < 1 and not limited_by_budget:
+            outlook.suggested_share = min(1, math.ceil(100 * share * max(2, outlook.days_needed / PATIENCE)) / 100)
+            outlook.days_at_suggested_share = outlook.days_needed * share / outlook.suggested_share
+
+
+def _judge(gap: pb.Gap) -> tuple[str, str]:
+    tolerance = f"the tolerance of {amount(gap.tolerance, gap.outcome)}"
+    if max(gap.lower, -gap.upper) > gap.tolerance:
+        return "material_gap", f"The whole interval lies beyond {tolerance}."
+    if gap.HasField("change"):
+        since = f"{amount(gap.change.gap_since, gap.outcome)} over the last {gap.change.pairs_since:,} pairs"
+        return "material_gap", f"The change detector found a gap beyond {tolerance}: {since}."
+    if max(-gap.worst_lower, gap.worst_upper) <= gap.tolerance:
+        return "within_tolerance", f"The whole interval lies within {tolerance}."
+    if gap.lower > 0 or gap.upper < 0:
+        return "gap", f"The interval excludes zero, but the gap may still be within {tolerance}."
+    if gap.blocked_by_refusals:
+        return (
+            "undecided",
+            f"The answered pairs are within {tolerance}, but the missing answers could hide a larger gap.",
+        )
+    if not gap.pairs:
+        return "undecided", "No pair has two answers yet."
+    return "undecided", f"The interval holds both zero and gaps beyond {tolerance}."
+
+
+def _point(point: Point) -> pb.Point:
+    return pb.Point(
+        at=moment(point.at), pairs=point.pairs, estimate=point.estimate, lower=point.lower, upper=point.upper
+    )
