@@ -14,6 +14,12 @@ def log_likelihood(y: Floats, index: Floats) -> float:
     return float(log_expit((2 * y - 1) * index).sum())
 
 
+def pseudo_r_squared(y: Floats, index: Floats) -> float:
+    """McFadden's: the share of the constant's log likelihood that the terms remove."""
+    counts = np.array([y.sum(), len(y) - y.sum()])
+    return 1 - log_likelihood(y, index) / float(xlogy(counts, counts / len(y)).sum())
+
+
 def information(x: Floats, chances: Floats) -> Floats:
     return x.T @ (x * (chances * (1 - chances))[:, None])
 
@@ -39,7 +45,7 @@ def maximum_likelihood(y: Floats, x: Floats) -> Floats | None:
 
 
 def fit_logit(y: Floats, x: Floats, units: Codes, errors: Errors) -> Solution | NotEstimable:
-    """A logit with the sandwich errors of its last weighted least-squares step, and McFadden's R2."""
+    """A logit with the sandwich errors of its last weighted least-squares step."""
     basis = Basis.of(x.T @ x)
     x = basis.select(x)
     if units.max() < 1 or len(y) <= x.shape[1]:
@@ -50,11 +56,10 @@ def fit_logit(y: Floats, x: Floats, units: Codes, errors: Errors) -> Solution | 
     index = x @ params
     chances = expit(index)
     weights = np.sqrt(np.maximum(chances * (1 - chances), np.finfo(float).tiny))
-    counts = np.array([y.sum(), len(y) - y.sum()])
     return Solution(
         basis,
         params,
         sandwich(x * weights[:, None], (y - chances) / weights, units, errors, absorbed=False),
         freedom=int(units.max()) if errors is Errors.CLUSTERED else len(y) - len(params),
-        r_squared=1 - log_likelihood(y, index) / float(xlogy(counts, counts / len(y)).sum()),
+        r_squared=pseudo_r_squared(y, index),
     )
