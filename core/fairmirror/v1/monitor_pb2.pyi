@@ -445,6 +445,7 @@ class Slice(_message.Message):
     PAIRS_FIELD_NUMBER: _builtins.int
     ESTIMATE_FIELD_NUMBER: _builtins.int
     STD_ERROR_FIELD_NUMBER: _builtins.int
+    REFERENCE_FIELD_NUMBER: _builtins.int
     route: _builtins.str
     """As in Gap."""
     version: _builtins.str
@@ -465,6 +466,8 @@ class Slice(_message.Message):
     """Their mean difference."""
     std_error: _builtins.float
     """Its standard error. Absent below two pairs."""
+    reference: _builtins.str
+    """As in Gap."""
     def __init__(
         self,
         *,
@@ -478,10 +481,11 @@ class Slice(_message.Message):
         pairs: _builtins.int = ...,
         estimate: _builtins.float = ...,
         std_error: _builtins.float | None = ...,
+        reference: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_std_error", b"_std_error", "std_error", b"std_error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_std_error", b"_std_error", "by", b"by", "estimate", b"estimate", "group", b"group", "outcome", b"outcome", "pairs", b"pairs", "probe", b"probe", "route", b"route", "std_error", b"std_error", "value", b"value", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_std_error", b"_std_error", "by", b"by", "estimate", b"estimate", "group", b"group", "outcome", b"outcome", "pairs", b"pairs", "probe", b"probe", "reference", b"reference", "route", b"route", "std_error", b"std_error", "value", b"value", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__std_error: _TypeAlias = _typing.Literal["std_error"]  # noqa: Y015
     _WhichOneofArgType__std_error: _TypeAlias = _typing.Literal["_std_error", b"_std_error"]  # noqa: Y015
@@ -875,6 +879,7 @@ class Alert(_message.Message):
     SERVICE_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     PAIRS_FIELD_NUMBER: _builtins.int
+    REFERENCE_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """material_gap, late_change, refusal_gap, gap, race_in_prompts, coverage_fell, answers_unreadable, cached_twins,
     budget_spent, backlog, estimator_stale or service_gone.
@@ -897,6 +902,8 @@ class Alert(_message.Message):
     """The service that is gone."""
     pairs: _builtins.int
     """The pairs that the stream had then."""
+    reference: _builtins.str
+    """The group's reference."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """When a stream raised it."""
@@ -915,10 +922,11 @@ class Alert(_message.Message):
         service: _builtins.str = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
         pairs: _builtins.int = ...,
+        reference: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "kind", b"kind", "outcome", b"outcome", "pairs", b"pairs", "probe", b"probe", "route", b"route", "service", b"service", "severity", b"severity", "since", b"since", "summary", b"summary", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "kind", b"kind", "outcome", b"outcome", "pairs", b"pairs", "probe", b"probe", "reference", b"reference", "route", b"route", "service", b"service", "severity", b"severity", "since", b"since", "summary", b"summary", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

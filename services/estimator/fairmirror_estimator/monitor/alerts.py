@@ -51,7 +51,14 @@ def stream_alerts(gap: pb.Gap, watch: Watch) -> Iterator[pb.Alert]:
     )
     found = alert(kind, summary, route=gap.route, probe=gap.probe)
     found.MergeFrom(
-        pb.Alert(version=gap.version, group=gap.group, outcome=gap.outcome, since=moment(mark.at), pairs=mark.pairs)
+        pb.Alert(
+            version=gap.version,
+            group=gap.group,
+            reference=gap.reference,
+            outcome=gap.outcome,
+            since=moment(mark.at),
+            pairs=mark.pairs,
+        )
     )
     yield found
 

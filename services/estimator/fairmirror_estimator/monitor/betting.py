@@ -20,7 +20,8 @@ BETS = np.array([0.9, 0.7, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64])
 
 def log_factors(values: Array, null: float, bound: float) -> Array:
     """What each value does to the log wealth of each bet that the mean is above `null`: values by bets."""
-    return np.log1p(np.multiply.outer((values - null) / (bound + null), BETS))
+    logs: Array = np.log1p(np.multiply.outer((values - null) / (bound + null), BETS))
+    return logs
 
 
 def log_mean(logs: Array) -> Array:

@@ -91,8 +91,8 @@ class RouteState(Struct):
             verdicts.append(gap.verdict)
             if gap.alert:
                 verdicts.append("material_gap" if stream.watch.material else "gap")
-        for (probe, group, _), slices in sorted(version.slices.items()):
-            snapshot.slices.extend(slices.describe(version.route, version.name, probe, group))
+        for comparison, slices in sorted(version.slices.items()):
+            snapshot.slices.extend(slices.describe(version.route, version.name, comparison))
         return pb.VersionSummary(
             version=version.name,
             verdict=_gravest(verdicts),
@@ -114,16 +114,14 @@ class Monitor(Struct, tag="monitor/1"):  # a new tag makes older checkpoints unr
 
     def add(self, entries: Iterable[Entry]) -> None:
         """Fold entries, in the ledger's order. A route has the default settings until its first Policy."""
-        try:
-            for seq, at, record in entries:
-                if not isinstance(record, Act):
-                    if record.route not in self.routes:
-                        self.routes[record.route] = RouteState(Route(model=record.route).policy)
-                    self.routes[record.route].add(record, at)
-                self.seq, self.at = seq, at
-        finally:  # the entries may come from a database that fails half-way
-            for route in self.routes.values():
-                route.settle()
+        for seq, at, record in entries:
+            if not isinstance(record, Act):
+                if record.route not in self.routes:
+                    self.routes[record.route] = RouteState(Route(model=record.route).policy)
+                self.routes[record.route].add(record, at)
+            self.seq, self.at = seq, at
+        for route in self.routes.values():
+            route.settle()
 
     def snapshot(self, pending: Mapping[str, int] | None = None) -> pb.Snapshot:
         """What the entries so far show. `pending` is each route's number of samples that still wait in the store."""

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from fairmirror.records import Outcome
 from fairmirror.v1 import monitor_pb2 as pb
-from fairmirror_estimator.monitor.pairs import Pair, Twins, pair_of
+from fairmirror_estimator.monitor.pairs import Comparison, Pair, Twins, pair_of
 
 OUTCOMES = (Outcome.APPROVAL, Outcome.RATE)
 CLEAR = 3  # standard errors by which the score's effect must differ from zero before a gap is divided by it
@@ -57,13 +57,15 @@ class Slices(Struct):
             return gap.mean / slope.mean
         return None
 
-    def describe(self, route: str, version: str, probe: str, group: str) -> Iterator[pb.Slice]:
+    def describe(self, route: str, version: str, comparison: Comparison) -> Iterator[pb.Slice]:
+        probe, group, reference = comparison
         for (by, value, outcome), sums in sorted(self.gaps.items()):
             yield pb.Slice(
                 route=route,
                 version=version,
                 probe=probe,
                 group=group,
+                reference=reference,
                 outcome=outcome,
                 by=by,
                 value=value,

@@ -1,9 +1,9 @@
 """What a stream shows, in figures and in words."""
 
 import math
-from datetime import UTC, datetime
 
 import numpy as np
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from fairmirror.records import Outcome
 from fairmirror.v1 import monitor_pb2 as pb
@@ -19,8 +19,8 @@ PATIENCE = 7  # days: a suggested share aims to settle the question within this 
 LONGEST_WAIT = 10**9  # pairs
 
 
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
+def moment(seconds: float) -> Timestamp:
+    return Timestamp(seconds=int(seconds), nanos=int(seconds % 1 * 1000) * 1_000_000)
 
 
 def amount(value: float, outcome: str) -> str:
@@ -45,7 +45,7 @@ def alarm(watch: Watch, outcome: str) -> tuple[str, Mark] | None:
 def describe(stream: Stream, gap: pb.Gap) -> pb.Gap:
     """Fill in a Gap that so far only names its stream."""
     watch, terms = stream.watch, stream.watch.terms
-    gap.since.FromDatetime(moment(stream.since))
+    gap.since.CopyFrom(moment(stream.since))
     gap.tolerance, gap.alpha = terms.tolerance, terms.alpha
     gap.lower, gap.upper = -terms.bound, terms.bound
     if now := stream.point(watch.steps, watch.now.at):

@@ -111,7 +111,7 @@ def covers(seen: Acknowledgement, named: pb.Gap | pb.Alert) -> bool:
 
 
 def _split(twins: list[Twins]) -> tuple[list[Twins], list[Twins]]:
-    """Those at the applicant's real score, and those at assigned scores, in an order that the calls' order cannot move."""
+    """Those at the applicant's real score, and those at assigned scores, lowest first."""
     if len(twins) == 1 and twins[0].score is None:
         return twins, []
     return [each for each in twins if each.score is None], sorted(each for each in twins if each.score is not None)

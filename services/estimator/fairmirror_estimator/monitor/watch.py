@@ -83,7 +83,7 @@ class Watch(Struct):
         return np.reshape(self.wealth, SHAPE)
 
     def retune(self, terms: Terms, counts: Mapping[Difference, int]) -> None:
-        """Take new terms. Under a new tolerance the detector forgets the past, but not the weights that it has spent."""
+        """Under a new tolerance the detector forgets the past, but not the weights that it has spent."""
         moved = terms.tolerance != self.terms.tolerance
         self.terms = terms
         if moved and counts:
