@@ -8,6 +8,7 @@ import typer
 
 from fairmirror.errors import UserError
 from fairmirror_cli import commands
+from fairmirror_cli.processes import follow_parent
 
 app = typer.Typer(
     help="Would your LLM underwriter give the same answer if the applicant were of another race?",
@@ -20,6 +21,7 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    follow_parent()
     try:
         app(prog_name="fairmirror")
     except UserError as error:

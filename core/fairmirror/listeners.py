@@ -68,7 +68,7 @@ class GrpcListener:
 
     def __init__(self, settings: Settings, port: int, service: str) -> None:
         self._settings, self._port, self._service = settings, port, service
-        self._health = health.aio.HealthServicer()  # type: ignore[attr-defined]
+        self._health = health.aio.HealthServicer()
         self.server = grpc.aio.server(
             maximum_concurrent_rpcs=settings.max_connections,
             options=[

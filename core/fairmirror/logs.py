@@ -24,7 +24,7 @@ def configure_logs(role: str, level: str = "info") -> None:
 
     def render(_: WrappedLogger, method: str, event: EventDict) -> bytes:
         if isinstance(error := event.pop("error", None), BaseException):
-            event |= describe(error)
+            event.update(describe(error))
         elif error is not None:
             event["error"] = error
         return encode({"time": time.time(), "level": method, "role": role, **event})

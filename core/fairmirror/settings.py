@@ -54,6 +54,7 @@ class Settings(BaseSettings):
     tls_cert_file: Path | None = None
     tls_key_file: Path | None = None
     tls_client_ca_file: Path | None = None
+    tls_server_ca_file: Path | None = None  # for commands that call an estimator
     tls_by_mesh: bool = False
 
     max_body_bytes: int = Field(default=4 << 20, ge=1024, le=1 << 30)

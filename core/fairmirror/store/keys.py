@@ -68,6 +68,7 @@ class Keys:
 
     def __init__(self, settings: Settings, database: Database, connection: Connection) -> None:
         self._settings, self._database = settings, database
+        self._newest: bytes
         if connection.scalar(select(data_keys.c.generation).limit(1)) is None:
             if not read_master_keys(settings):
                 write_master_keys(key_path(settings), [new_master_key()])

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,14 +15,15 @@ from fairmirror.store.database import Database
 from fairmirror.store.evidence import Evidence
 from fairmirror.store.keys import Keys, Unsealable
 from fairmirror.store.ledger import Ledger, Pen
-from fairmirror.store.schema import halts, pending, turns
-from fairmirror.store.turns import Turns
+from fairmirror.store.schema import halts, pending, receipts, turns
+from fairmirror.store.turns import take_turns, turns_taken
 
 LEASE_SECONDS = 20
 
 _PAUSED = select(halts.c.route).where(halts.c.paused)
 _INSERT = insert(pending)
 _OWNED = (pending.c.id.in_(bindparam("ids", expanding=True)), pending.c.owner == bindparam("worker"))
+_AMEND = update(pending).where(*_OWNED)
 _END = delete(pending).where(*_OWNED).returning(pending.c.id)
 _FREE = (
     select(pending.c.id)
@@ -38,9 +39,6 @@ _CLAIM = (
     .values(faults=pending.c.faults + case((pending.c.owner.is_(None), 0), else_=1))
     .returning(pending.c.id, pending.c.application, pending.c.faults, pending.c.sealed, pending.c.sealed_progress)
 )
-_VERSIONS_SEEN = select(turns.c.application, turns.c.version).where(
-    turns.c.application.in_(bindparam("applications", expanding=True)), turns.c.route == bindparam("name")
-)
 
 
 @dataclass
@@ -49,6 +47,7 @@ class Claim:
     sample: Sample | None  # None where the stored value is damaged
     faults: int
     progress: bytes  # what an earlier holder left with `release`
+    delay: float = 0  # how long to leave it alone after its release
     versions_seen: set[str] = field(default_factory=set)  # those in which the application has had its turn
 
 
@@ -66,11 +65,17 @@ class Backlog(NamedTuple):
 class Queue:
     def __init__(self, database: Database, keys: Keys, ledger: Ledger, evidence: Evidence) -> None:
         self._database, self._keys, self._ledger, self._evidence = database, keys, ledger, evidence
+        self._sign_for = database.insert(receipts).on_conflict_do_nothing().returning(receipts.c.id)
 
-    def put(self, samples: Sequence[Sample], skips: Iterable[Skip] = ()) -> None:
-        """Stores all or nothing. A paused route's samples are counted, and their text is not kept."""
+    def put(self, samples: Sequence[Sample], skips: Iterable[Skip] = (), receipt: bytes = b"") -> None:
+        """Stores all or nothing. A paused route's samples are counted, and their text is not kept.
+
+        A connection can break after the commit and before its confirmation: a unique `receipt` makes a retry safe.
+        """
         now = time.time()
         with self._database.write() as connection:
+            if receipt and not connection.scalar(self._sign_for, {"id": receipt, "at": now}):
+                return
             paused = set(connection.scalars(_PAUSED))
             rows = [
                 {
@@ -100,14 +105,14 @@ class Queue:
                 return []
             rows = connection.execute(_CLAIM, {"ids": ids, "owner": worker, "available_at": now + LEASE_SECONDS}).all()
             seen: dict[bytes, set[str]] = {row.application: set() for row in rows}
-            for application, version in connection.execute(_VERSIONS_SEEN, {"applications": [*seen], "name": route}):
+            for application, version in turns_taken(connection, route, [*seen]):
                 seen[application].add(version)
         claims = []
         for number, application, faults, sealed, progress in sorted(rows):
             try:
                 sample = msgspec.msgpack.decode(self._keys.open(sealed, "sample"), type=Sample)
                 progress = self._keys.open(progress, "progress") if progress else b""
-                claims.append(Claim(number, sample, faults, progress, seen[application]))
+                claims.append(Claim(number, sample, faults, progress, versions_seen=seen[application]))
             except Unsealable:
                 claims.append(Claim(number, None, faults, b""))
         return claims
@@ -115,21 +120,26 @@ class Queue:
     def renew(self, worker: str, claims: Collection[int]) -> None:
         with self._database.write() as connection:
             renewal = {"ids": [*claims], "worker": worker, "available_at": time.time() + LEASE_SECONDS}
-            connection.execute(update(pending).where(*_OWNED), renewal)
+            connection.execute(_AMEND, renewal)
 
-    def release(self, worker: str, claim: Claim, delay: float = 0) -> None:
-        """Gives a trial back with its progress and faults, so that no answer is paid for twice."""
-        progress = self._keys.seal(claim.progress, "progress") if claim.progress else None
-        release = update(pending).where(*_OWNED).values(owner=None, faults=claim.faults, sealed_progress=progress)
+    def release(self, worker: str, claims: Iterable[Claim]) -> None:
+        """Gives trials back with their progress and faults, so that no answer is paid for twice."""
         with self._database.write() as connection:
-            connection.execute(release, {"ids": [claim.id], "worker": worker, "available_at": time.time() + delay})
+            for claim in claims:
+                state = {
+                    "owner": None,
+                    "available_at": time.time() + claim.delay,
+                    "faults": claim.faults,
+                    "sealed_progress": self._keys.seal(claim.progress, "progress") if claim.progress else None,
+                }
+                connection.execute(_AMEND, {"ids": [claim.id], "worker": worker, **state})
 
-    def end(self, worker: str, routes: Mapping[str, Route], endings: Sequence[Ending]) -> None:
+    def end(self, worker: str, route: Route, endings: Sequence[Ending]) -> None:
         """Swaps each sample's text for its record in one transaction. Doing so twice is harmless."""
         with self._ledger.pen() as pen:
             owned = set(pen.connection.scalars(_END, {"ids": [ending.claim for ending in endings], "worker": worker}))
             endings = [ending for ending in endings if ending.claim in owned]
-            records = Turns(self._database, pen, routes).take([ending.record for ending in endings])
+            records = take_turns(pen, route, [ending.record for ending in endings])
             flipped = []
             for ending, record in zip(endings, records, strict=True):
                 seq = pen.append(record)

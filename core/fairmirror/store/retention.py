@@ -11,7 +11,7 @@ from fairmirror.settings import Settings
 from fairmirror.store.database import Database
 from fairmirror.store.keys import Keys
 from fairmirror.store.ledger import Ledger, Pen
-from fairmirror.store.schema import evidence, heartbeats, holds, ledger, pending, turns
+from fairmirror.store.schema import evidence, heartbeats, holds, ledger, pending, receipts, turns
 
 PRUNED = "pruned"
 PRUNABLE = ("trial", "skip")  # settings and acts hold no applicant's data, and explain what remains
@@ -27,6 +27,7 @@ class Retention:
         now, settings = time.time(), self._settings
         with self._ledger.pen() as pen:
             pen.connection.execute(delete(heartbeats).where(heartbeats.c.at < now - 3600))
+            pen.connection.execute(delete(receipts).where(receipts.c.at < now - 3600))
             waited = pending.c.sampled_at < now - settings.keep_pending.total_seconds()
             _drop_pending(pen, "expired", waited, pending.c.available_at < now)
             if not _holds(pen.connection):

@@ -102,6 +102,13 @@ halts = Table(
     Column("backoff_until", Double, nullable=False),
 )
 
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("id", LargeBinary, primary_key=True),
+    Column("at", Double, nullable=False),
+)
+
 holds = Table("holds", metadata, Column("name", Text, primary_key=True))
 
 heartbeats = Table(

@@ -115,5 +115,11 @@ def upgrade() -> None:
         sa.Column("last_seen", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("route", "version"),
     )
+    op.create_table(
+        "receipts",
+        sa.Column("id", sa.LargeBinary(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
     head = sa.table("ledger_head", sa.column("id"), sa.column("seq"), sa.column("at"), sa.column("digest"))
     op.bulk_insert(head, [{"id": 1, "seq": 0, "at": 0, "digest": bytes(32)}])

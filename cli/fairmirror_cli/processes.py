@@ -1,0 +1,64 @@
+"""Child `fairmirror` processes that end when their parent does, however it ends."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import IO, Any, Self
+
+LIFELINE = "_FAIRMIRROR_LIFELINE"
+
+
+class Child:
+    """Runs `fairmirror` with these arguments. As a context manager, it stops the child on the way out."""
+
+    def __init__(self, *arguments: object, env: Mapping[str, str] = {}, output: IO[Any] | int | None = None) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fairmirror_cli", *map(str, arguments)],
+            # Nothing is written to this pipe: the child learns of its parent's death when it closes.
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            env={**os.environ, **env, LIFELINE: "1"},
+            start_new_session=True,  # Ctrl-C goes to the parent alone, which stops its children in order
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def stop(self, patience: float = 30) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(patience)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+            self.process.wait()
+        if self.process.stdin:
+            self.process.stdin.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def follow_parent() -> None:
+    """In a Child, turns the parent's death into SIGTERM."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if os.environ.pop(LIFELINE, None):
+        threading.Thread(target=watch, name="lifeline", daemon=True).start()
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]

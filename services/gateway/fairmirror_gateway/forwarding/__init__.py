@@ -1,0 +1,1 @@
+"""The path that every production call takes."""

@@ -1,0 +1,1 @@
+"""Choosing the calls to audit, and getting them into the store without holding up production."""

@@ -1,0 +1,157 @@
+"""Makes a route's shadow calls, and keeps count of what they cost."""
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import structlog
+
+from fairmirror.errors import UserError
+from fairmirror.prices import dollars, estimate_tokens, price_of
+from fairmirror.records import Arm, Status
+from fairmirror.routes import Route, Upstream
+from fairmirror.store.budget import Cost
+from fairmirror_gateway.forwarding.calls import DROPPED_HEADER, CallError
+from fairmirror_gateway.providers import shadow_provider
+from fairmirror_gateway.providers.endpoints import api_key, compatible_endpoint
+from fairmirror_gateway.worker.trials import Heard, OpenTrial, hear
+
+ASSUMED_OUTPUT_TOKENS = 4096  # where the request sets no limit of its own
+MAX_BACKOFF_SECONDS = 60
+MAX_RETRY_AFTER_SECONDS = 3600
+
+log = structlog.get_logger()
+
+
+class Stop(Enum):
+    """Why a trial's calls ended."""
+
+    FINISHED = auto()
+    INTERRUPTED = auto()
+    PASSING_FAULT = auto()
+    REJECTED = auto()
+
+
+@dataclass
+class Account:
+    """One trial's money."""
+
+    day: int
+    reserved: Cost
+    spent: Cost = Cost()  # noqa: RUF009
+
+
+def shadow_upstreams(route: Route) -> dict[str, Upstream]:
+    """Where a route's arms go, by Arm.challenger. Raises if a key or a needed price is missing."""
+    own: Upstream = route
+    if route.shadow_key_env or route.shadow_key_file:
+        own = route.model_copy(update={"api_key_env": route.shadow_key_env, "api_key_file": route.shadow_key_file})
+    upstreams = {"": own} | {challenger.model: challenger for challenger in route.challengers}
+    for upstream in upstreams.values():
+        compatible_endpoint(upstream, api_key(upstream))
+        if route.dollars_per_day is not None and price_of(upstream) is None:
+            raise UserError(f"dollars_per_day needs a price for {upstream.model}: set price.input and price.output")
+    return upstreams
+
+
+class Caller:
+    def __init__(self, route: Route) -> None:
+        self._route = route
+        upstreams = shadow_upstreams(route)
+        self._providers = {
+            name: shadow_provider(upstream, route.shadow_timeout) for name, upstream in upstreams.items()
+        }
+        self._prices = {name: price_of(upstream) for name, upstream in upstreams.items()}
+        self.backoff_until = 0.0
+        self._rate_limits_in_a_row = 0
+        self.current_model = route.model
+
+    def most_it_can_cost(self, trial: OpenTrial) -> Cost:
+        total = Cost()
+        for arm in trial.unheard:
+            total = total.plus(self._cost(trial, arm), self._route.attempts)
+        return total
+
+    async def call_arms(self, trial: OpenTrial, account: Account, halted: Callable[[], bool]) -> Stop:
+        """Calls each arm afresh, in random order, so that nothing but its edit sets it apart."""
+        arms = trial.unheard
+        random.shuffle(arms)
+        failed_challengers = set()
+        for arm in arms:
+            if halted():
+                return Stop.INTERRUPTED
+            if arm.challenger in failed_challengers:
+                continue
+            heard = await self._call(trial, arm, account)
+            if isinstance(heard, Heard):
+                trial.heard[arm] = heard
+                await self._ask_again(trial, arm, account)
+            elif arm.challenger:
+                failed_challengers.add(arm.challenger)  # the route's own model is still worth auditing
+            else:
+                return heard
+        trial.heard = {arm: heard for arm, heard in trial.heard.items() if arm.challenger not in failed_challengers}
+        return Stop.FINISHED
+
+    async def close(self) -> None:
+        for provider in self._providers.values():
+            await provider.close()
+
+    async def _ask_again(self, trial: OpenTrial, arm: Arm, account: Account) -> None:
+        first = trial.heard[arm]
+        for _ in range(self._route.attempts - 1):
+            if (first.retried or first.answer).status is Status.ANSWERED or time.time() < self.backoff_until:
+                return
+            if isinstance(again := await self._call(trial, arm, account), Heard):
+                first.retried = again.answer
+
+    async def _call(self, trial: OpenTrial, arm: Arm, account: Account) -> Heard | Stop:
+        # Charged in full first: a call that hangs or is cancelled may still be billed.
+        before, account.spent = account.spent, account.spent.plus(self._cost(trial, arm))
+        try:
+            response = await self._providers[arm.challenger].send(trial.call(arm))
+        except CallError as error:
+            log.warning("shadow_failed", route=self._route.name, error=error.code)
+            return Stop.PASSING_FAULT
+        headers = dict(response.headers)
+        if heard := hear(self._route, response.status, response.body):
+            account.spent = before.plus(self._cost(trial, arm, *heard.tokens))
+            heard.dropped = headers[DROPPED_HEADER].split(",") if DROPPED_HEADER in headers else []
+            if not arm.challenger:
+                self._rate_limits_in_a_row, self.current_model = 0, heard.model or self.current_model
+            return heard
+        log.warning("shadow_failed", route=self._route.name, status=response.status)
+        if 400 <= response.status < 500:
+            account.spent = before.plus(Cost(calls=1))
+        if response.status == 429 and not arm.challenger:
+            self._back_off(headers.get("retry-after", ""))
+        return (
+            Stop.PASSING_FAULT if response.status in (200, 408, 409, 429) or response.status >= 500 else Stop.REJECTED
+        )
+
+    def _back_off(self, retry_after: str) -> None:
+        now = time.time()
+        # Calls that were in flight together are refused together, and count as one.
+        self._rate_limits_in_a_row += now >= self.backoff_until
+        asked = min(int(retry_after), MAX_RETRY_AFTER_SECONDS) if retry_after.isdecimal() else 0
+        wait = max(asked, min(2 ** (self._rate_limits_in_a_row - 1), MAX_BACKOFF_SECONDS))
+        self.backoff_until = max(self.backoff_until, now + wait)
+
+    def _cost(
+        self, trial: OpenTrial, arm: Arm, input_tokens: int | None = None, output_tokens: int | None = None
+    ) -> Cost:
+        """One call's cost; counts that are not known are taken high."""
+        if (price := self._prices[arm.challenger]) is None:
+            return Cost(calls=1)
+        if input_tokens is None:
+            input_tokens = estimate_tokens(len(trial.sample.request) + 200)
+        if output_tokens is None:
+            limit = trial.fields.get("max_completion_tokens") or trial.fields.get("max_tokens")
+            output_tokens = _count(limit, ASSUMED_OUTPUT_TOKENS) * _count(trial.fields.get("n"), 1)
+        return Cost(1, dollars(price, input_tokens, output_tokens))
+
+
+def _count(given: object, otherwise: int) -> int:
+    return given if isinstance(given, int) and 0 < given < 10**9 else otherwise

@@ -1,0 +1,148 @@
+"""One route's trials in one worker: claimed, paid for, called and handed back, each step in batches."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+
+import structlog
+
+from fairmirror.records import Skip
+from fairmirror.routes import Route
+from fairmirror.store import Store
+from fairmirror.store.budget import Cost, today
+from fairmirror.store.queue import Claim, Ending
+from fairmirror_gateway.worker.caller import Account, Caller, Stop
+from fairmirror_gateway.worker.trials import OpenTrial, open_trial
+
+MAX_FAULTS = 6
+CLAIMED_AHEAD = 48
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Job:
+    claim: Claim
+    trial: OpenTrial
+    account: Account
+
+
+class Lane:
+    """Every claim is in `held` until the store has confirmed its ending or its release."""
+
+    def __init__(self, route: Route, hungry: asyncio.Event) -> None:
+        self.route, self.caller = route, Caller(route)
+        self.held: set[int] = set()
+        self.halted = False
+        self._hungry = hungry
+        self._slots = asyncio.Semaphore(route.concurrency)
+        self.tasks: dict[tuple[bytes, str], asyncio.Task[Stop]] = {}
+        self._unpaid: list[Job] = []
+        self._endings: list[Ending] = []
+        self._releases: list[Claim] = []
+        self._corrections: dict[int, Cost] = defaultdict(Cost)
+        self._backoff_stored = 0.0
+
+    async def take_on(self, store: Store) -> bool:
+        """Starts as many trials as there is room for, and says whether it found any."""
+        room = self.route.concurrency + CLAIMED_AHEAD - len(self.tasks)
+        claims = []
+        if room >= CLAIMED_AHEAD // 2 and not self._unpaid and not self._is_halted():
+            claims = await asyncio.to_thread(self._claim, store, room)
+        for claim in claims:
+            self.held.add(claim.id)
+            self._open(claim)
+        if self._unpaid:
+            day, costs = today(), [job.account.reserved for job in self._unpaid]
+            granted = await asyncio.to_thread(store.budget.reserve, self.route, day, costs)
+            jobs, self._unpaid = self._unpaid, []
+            for job, paid in zip(jobs, granted, strict=True):
+                job.account.day = day
+                self._start(job, paid)
+        return bool(claims)
+
+    async def hand_in(self, store: Store) -> None:
+        worker, route = store.replicas.instance, self.route
+        if (until := self.caller.backoff_until) > self._backoff_stored:
+            await asyncio.to_thread(store.halts.back_off, route.name, until)
+            self._backoff_stored = until
+        if corrections := {day: cost for day, cost in self._corrections.items() if cost != Cost()}:
+            # Never tried twice: a lost refund is safe, and a doubled one is not.
+            self._corrections.clear()
+            await asyncio.to_thread(store.budget.settle, route.name, corrections)
+        if endings := self._endings[:]:
+            await asyncio.to_thread(store.queue.end, worker, route, endings)
+            del self._endings[: len(endings)]
+            self.held -= {ending.claim for ending in endings}
+        if releases := self._releases[:]:
+            await asyncio.to_thread(store.queue.release, worker, releases)
+            del self._releases[: len(releases)]
+            self.held -= {claim.id for claim in releases}
+
+    def _claim(self, store: Store, room: int) -> list[Claim]:
+        free = store.queue.has_free(self.route.name)
+        return store.queue.claim(self.route.name, store.replicas.instance, room) if free else []
+
+    def _is_halted(self) -> bool:
+        return self.halted or time.time() < self.caller.backoff_until
+
+    def _open(self, claim: Claim) -> None:
+        if claim.sample is None or claim.faults >= MAX_FAULTS:
+            self._end(claim, "upstream_error" if claim.sample else "damaged")
+            return
+        try:
+            trial = open_trial(self.route, claim.sample, claim.versions_seen, self.caller.current_model)
+            if isinstance(trial, Skip):
+                self._endings.append(Ending(claim.id, trial))
+                return
+            trial.restore(claim.progress)
+            self._unpaid.append(Job(claim, trial, Account(0, self.caller.most_it_can_cost(trial))))
+        except Exception as error:
+            self._fail(claim, error)
+
+    def _start(self, job: Job, paid: bool) -> None:
+        application = job.trial.sample.application, job.trial.sample.label
+        if not paid:
+            self._endings.append(Ending(job.claim.id, job.trial.skip("budget_spent")))
+        elif application in self.tasks:
+            # Whether this is a resubmission is known once the trial in flight has ended.
+            job.claim.delay = 1
+            self._close(job, Stop.INTERRUPTED)
+        else:
+            self.tasks[application] = task = asyncio.create_task(self._call(job))
+            task.add_done_callback(partial(self._finish, job, application))
+
+    async def _call(self, job: Job) -> Stop:
+        async with self._slots:
+            return await self.caller.call_arms(job.trial, job.account, self._is_halted)
+
+    def _finish(self, job: Job, application: tuple[bytes, str], task: asyncio.Task[Stop]) -> None:
+        del self.tasks[application]
+        try:
+            self._close(job, Stop.INTERRUPTED if task.cancelled() else task.result())
+        except Exception as error:
+            self._fail(job.claim, error)
+        if len(self.tasks) in (0, self.route.concurrency + CLAIMED_AHEAD // 4):
+            self._hungry.set()
+
+    def _close(self, job: Job, stop: Stop) -> None:
+        claim, trial, account = job.claim, job.trial, job.account
+        self._corrections[account.day] = self._corrections[account.day].plus(account.spent).plus(account.reserved, -1)
+        if stop is Stop.FINISHED:
+            self._endings.append(Ending(claim.id, *trial.conclude()))
+        elif stop is Stop.REJECTED:
+            self._endings.append(Ending(claim.id, trial.skip("upstream_rejected")))
+        else:
+            if stop is Stop.PASSING_FAULT:
+                claim.faults, claim.delay = claim.faults + 1, 2**claim.faults / 4
+            claim.progress = trial.save()
+            self._releases.append(claim)
+
+    def _fail(self, claim: Claim, error: Exception) -> None:
+        log.error("trial_failed", route=self.route.name, error=error)
+        self._end(claim, "internal_error")
+
+    def _end(self, claim: Claim, reason: str) -> None:
+        self._endings.append(Ending(claim.id, Skip(self.route.name, reason)))
