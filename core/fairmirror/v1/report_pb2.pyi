@@ -88,6 +88,7 @@ class Scope(_message.Message):
     HEAD_FIELD_NUMBER: _builtins.int
     FIRST_TRIAL_FIELD_NUMBER: _builtins.int
     LAST_TRIAL_FIELD_NUMBER: _builtins.int
+    MISSING_ENTRIES_FIELD_NUMBER: _builtins.int
     route: _builtins.str
     """The route asked for; empty for all."""
     version: _builtins.str
@@ -102,6 +103,8 @@ class Scope(_message.Message):
     """When the first trial covered was recorded; empty if there is none."""
     last_trial: _builtins.str
     """When the last trial covered was recorded; empty if there is none."""
+    missing_entries: _builtins.int
+    """Entries of the period that the ledger no longer holds, as after their retention has ended."""
     def __init__(
         self,
         *,
@@ -112,10 +115,11 @@ class Scope(_message.Message):
         head: _builtins.str = ...,
         first_trial: _builtins.str = ...,
         last_trial: _builtins.str = ...,
+        missing_entries: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_trial", b"first_trial", "head", b"head", "last_trial", b"last_trial", "route", b"route", "since", b"since", "until", b"until", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_trial", b"first_trial", "head", b"head", "last_trial", b"last_trial", "missing_entries", b"missing_entries", "route", b"route", "since", b"since", "until", b"until", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -433,7 +437,7 @@ class Series(_message.Message):
     name: _builtins.str
     """The name in the legend."""
     stroke: _builtins.str
-    """"solid", "dashed" or "dots"."""
+    """A line that is "solid", "dashed" or "dotted"; or "dots" for no line."""
     colour: _builtins.int
     """Series with the same number share a colour."""
     @_builtins.property
