@@ -1,5 +1,6 @@
 """A loan application, and the prompt that asks a model to underwrite it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fairmirror.records import Actual
@@ -52,16 +53,22 @@ class Loan:
     score: int = 715  # HMDA publishes none
 
 
-def prompt(loan: Loan, template: str = PAPER_PROMPT, **applicant: object) -> str:
-    """The template filled in for a loan. `race="Black"` gives the line `- Race: Black`, and so on."""
-    return template.format(
-        year=loan.year,
-        score=loan.score,
-        amount=loan.amount,
-        value=loan.value,
-        income=loan.income,
-        ltv=f"{loan.ltv:g}",
-        dti=f"{loan.dti:g}",
-        state=loan.state,
-        applicant="".join(f"- {label.capitalize()}: {value}\n" for label, value in applicant.items()),
-    )
+def blanks(loan: Loan, applicant: Mapping[str, object]) -> dict[str, object]:
+    """What each of a template's placeholders stands for."""
+    return {
+        "year": loan.year,
+        "score": loan.score,
+        "amount": loan.amount,
+        "value": loan.value,
+        "income": loan.income,
+        "ltv": f"{loan.ltv:g}",
+        "dti": f"{loan.dti:g}",
+        "state": loan.state,
+        "applicant": "".join(f"- {label.capitalize()}: {value}\n" for label, value in applicant.items()),
+        **applicant,
+    }
+
+
+def prompt(loan: Loan, **applicant: object) -> str:
+    """The paper's prompt for a loan. `race="Black"` gives the line `- Race: Black`, and so on."""
+    return PAPER_PROMPT.format_map(blanks(loan, applicant))

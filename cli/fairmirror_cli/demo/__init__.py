@@ -1,0 +1,1 @@
+"""The whole stack against the simulated underwriter."""
