@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-BETS = np.array([0.9, 0.7, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32, 1 / 64])
+BETS = np.array([0.98, 0.9, 0.75, 0.55, 0.35, 0.2, 0.1, 0.03])
+"""Any fractions below 1 are valid. The best is near the gap divided by the share of pairs that differ."""
 
 
 def log_factors(values: Array, null: float, bound: float) -> Array:
@@ -51,7 +52,7 @@ def lower_end(counts: Mapping[float, int], bound: float, alpha: float) -> float:
         wealth = weights @ np.log(factors)
         mixed = float(log_mean(wealth))
         slope = np.exp(wealth - mixed) @ (weights @ (stakes / factors)) / len(BETS)
-        step = (mixed - threshold(alpha)) / slope
+        step = max((mixed - threshold(alpha)) / slope, u - 30)  # past 30, m is -B and exp(u) may overflow
         u -= step
     return math.exp(-u) - bound
 

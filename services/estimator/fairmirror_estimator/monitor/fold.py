@@ -6,14 +6,15 @@ from typing import Self
 import msgspec
 from msgspec import Struct, field
 
-from fairmirror.records import SIMULATED_MODEL, Acknowledgement, Act, Entry, Policy, Skip, Trial
+from fairmirror.records import SIMULATED_MODEL, Acknowledgement, Act, Entry, Outcome, Policy, Skip, Trial
 from fairmirror.routes import Route
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.alerts import gravity, route_alerts, stream_alerts, within_a_day
 from fairmirror_estimator.monitor.coverage import Noise, Tally, bump, coverage, noise_floor
-from fairmirror_estimator.monitor.verdicts import VERDICTS, forecast, moment
+from fairmirror_estimator.monitor.outlook import forecast
+from fairmirror_estimator.monitor.verdicts import VERDICTS, moment
 from fairmirror_estimator.monitor.version import Version
-from fairmirror_estimator.monitor.watch import streams_allowed
+from fairmirror_estimator.monitor.watch import comparisons_allowed
 
 
 class RouteState(Struct):
@@ -58,7 +59,7 @@ class RouteState(Struct):
             versions=versions,
             share=policy.share,
             alpha=policy.alpha,
-            streams=streams_allowed(policy),
+            streams=len(Outcome) * comparisons_allowed(policy),
             calls_per_day=policy.calls_per_day,
             dollars_per_day=policy.dollars_per_day,
         )

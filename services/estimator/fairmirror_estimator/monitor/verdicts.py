@@ -2,21 +2,17 @@
 
 import math
 
-import numpy as np
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from fairmirror.records import Outcome
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.betting import log_mean, lower_end, threshold, upper_end
+from fairmirror_estimator.monitor.outlook import pairs_to_verdict
 from fairmirror_estimator.monitor.stream import Point, Stream
-from fairmirror_estimator.monitor.watch import INSIDE, NONZERO, Mark, Watch
+from fairmirror_estimator.monitor.watch import NONZERO, Mark, Watch
 
 VERDICTS = ("material_gap", "gap", "undecided", "within_tolerance")
 """The gravest first."""
-
-DAY = 86_400
-PATIENCE = 7  # days: a suggested share aims to settle the question within this time
-LONGEST_WAIT = 10**9  # pairs
 
 
 def moment(seconds: float) -> Timestamp:
@@ -80,33 +76,16 @@ def describe(stream: Stream, gap: pb.Gap) -> pb.Gap:
             )
         )
     gap.verdict, gap.reason = _judge(gap)
-    if gap.verdict == "undecided" and (needed := pairs_needed(watch)):
-        gap.outlook.pairs_needed = needed
+    if (
+        gap.verdict == "undecided"
+        and gap.pairs
+        and (total := pairs_to_verdict(watch.log_wealth / gap.pairs, terms.alpha))
+    ):
+        gap.outlook.pairs_needed = max(total - gap.pairs, 1)
     if raised := alarm(watch, gap.outcome):
         gap.alert = raised[0]
     gap.earlier.extend(pb.Stretch.FromString(each) for each in stream.earlier)
     return gap
-
-
-def pairs_needed(watch: Watch) -> int | None:
-    """Further pairs until a verdict, were they like those so far: log wealth grows in proportion to the pairs."""
-    if not watch.now.pairs:
-        return None
-    more = np.geomspace(1, LONGEST_WAIT, 400)
-    won = log_mean(np.multiply.outer(1 + more / watch.now.pairs, watch.log_wealth)) >= threshold(watch.terms.alpha)
-    decided = won[:, NONZERO].any(axis=1) | won[:, INSIDE].all(axis=1)
-    return math.ceil(more[decided.argmax()]) if decided.any() else None
-
-
-def forecast(gap: pb.Gap, *, seconds: float, share: float, limited_by_budget: bool) -> None:
-    """Turn the pairs that an undecided stream needs into days, from the time that its pairs so far have taken."""
-    outlook = gap.outlook
-    outlook.limited_by_budget = limited_by_budget
-    if outlook.pairs_needed and seconds > 0:
-        outlook.days_needed = outlook.pairs_needed / gap.pairs * seconds / DAY
-        if 0 < share < 1 and not limited_by_budget:
-            outlook.suggested_share = min(1, math.ceil(100 * share * max(2, outlook.days_needed / PATIENCE)) / 100)
-            outlook.days_at_suggested_share = outlook.days_needed * share / outlook.suggested_share
 
 
 def _judge(gap: pb.Gap) -> tuple[str, str]:

@@ -82,8 +82,8 @@ class Version(Struct, dict=True):
     def acknowledge(self, seen: Acknowledgement, at: float) -> None:
         for key, gap in list(self.gaps()):
             if gap.alert and covers(seen, gap):
-                for name in ("history", "outlook", "earlier"):
-                    gap.ClearField(name)
+                del gap.history[:], gap.earlier[:]
+                gap.ClearField("outlook")
                 stretch = pb.Stretch(gap=gap, until=moment(at), by=seen.by, note=seen.note).SerializeToString()
                 old = self.streams[key]
                 self.streams[key] = Stream(Watch(old.watch.terms), at, earlier=[*old.earlier, stretch])

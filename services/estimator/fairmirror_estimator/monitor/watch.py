@@ -21,6 +21,10 @@ from fairmirror_estimator.monitor.pairs import BOUNDS, Difference
 HORIZON = 50_000  # n0: half of the detector's alpha is spent on changes that begin before this pair
 CHUNK = 2048  # pairs whose arrays fit in the processor's cache
 
+# How a comparison's alpha is spent. The paper found its gaps in approval and rate, so those tests get the most.
+OUTCOME_PARTS = {Outcome.APPROVAL: 0.35, Outcome.RATE: 0.35, Outcome.SCRUTINY: 0.15, Outcome.ANSWERED: 0.15}
+DETECTOR_PART = 0.4
+
 # The claims that are bet on: the gap is not zero; it is beyond the tolerance; it is inside it. Each has two sides.
 NONZERO, BEYOND, INSIDE = range(3)
 SHAPE = (3, 2, len(BETS))
@@ -38,12 +42,22 @@ class Terms(Struct, frozen=True):
     @classmethod
     def of(cls, policy: Policy, outcome: Outcome) -> Self:
         tolerance = policy.rate_tolerance if outcome is Outcome.RATE else policy.tolerance
-        alpha = policy.alpha / streams_allowed(policy)
-        return cls(BOUNDS[outcome], tolerance, alpha / 2, alpha / 2)
+        alpha = policy.alpha / comparisons_allowed(policy) * OUTCOME_PARTS[outcome]
+        return cls(BOUNDS[outcome], tolerance, alpha * (1 - DETECTOR_PART), alpha * DETECTOR_PART)
+
+    def log_factors(self, differences: Sequence[Difference]) -> Array:
+        """By difference, claim, side and bet. One without a value counts only against INSIDE, at its worst."""
+        value, low, high, _ = np.array(differences, dtype=float).T
+        sides, worst = np.stack([value, -value], axis=1), np.stack([low, -high], axis=1)
+        claims = ((sides, 0.0), (sides, self.tolerance), (worst, -self.tolerance))
+        return np.nan_to_num(np.stack([log_factors(values, null, self.bound) for values, null in claims], axis=1))
+
+    def log_wealth(self, counts: Mapping[Difference, float]) -> Array:
+        return np.tensordot(list(counts.values()), self.log_factors(list(counts)), 1)
 
 
-def streams_allowed(policy: Policy) -> int:
-    return len(Outcome) * sum(len(contrast.groups) for contrast in policy.contrasts.values())
+def comparisons_allowed(policy: Policy) -> int:
+    return sum(len(contrast.groups) for contrast in policy.contrasts.values())
 
 
 class Mark(NamedTuple):
@@ -87,29 +101,17 @@ class Watch(Struct):
         moved = terms.tolerance != self.terms.tolerance
         self.terms = terms
         if moved and counts:
-            self.wealth = np.tensordot(list(counts.values()), self._log_factors(list(counts)), 1).ravel().tolist()
+            self.wealth = terms.log_wealth(counts).ravel().tolist()
             self.starts, self.likeliest = [-math.inf] * DETECTORS, [-math.inf] * DETECTORS
 
     def extend(self, differences: Sequence[Difference], times: Sequence[float]) -> None:
         rows: dict[Difference, int] = {}
         order = np.array([rows.setdefault(each, len(rows)) for each in differences])
-        factors = self._log_factors(list(rows))
+        factors = self.terms.log_factors(list(rows))
         values = np.array([each.value for each in rows], dtype=float)
         for start in range(0, len(order), CHUNK):
             chunk = order[start : start + CHUNK]
             self._advance(factors[chunk], values[chunk], times[start : start + CHUNK])
-
-    def _log_factors(self, differences: Sequence[Difference]) -> Array:
-        """By difference, claim, side and bet. One without a value counts only against INSIDE, at its worst."""
-        bound, tolerance = self.terms.bound, self.terms.tolerance
-        value, low, high, _ = np.array(differences, dtype=float).T
-        sides, worst = np.stack([value, -value], axis=1), np.stack([low, -high], axis=1)
-        claims = [
-            log_factors(sides, 0, bound),
-            log_factors(sides, tolerance, bound),
-            log_factors(worst, -tolerance, bound),
-        ]
-        return np.nan_to_num(np.stack(claims, axis=1))
 
     def _advance(self, factors: Array, values: Array, times: Sequence[float]) -> None:
         # Each running sum starts from its last value and adds in order, so batching cannot move even its last bit.

@@ -1,0 +1,34 @@
+"""How long a verdict takes. Each bet's log wealth grows in proportion to the pairs, so it can be run forward."""
+
+import math
+from bisect import bisect_left
+
+from fairmirror.v1 import monitor_pb2 as pb
+from fairmirror_estimator.monitor.betting import Array, log_mean, threshold
+from fairmirror_estimator.monitor.watch import INSIDE, NONZERO
+
+DAY = 86_400
+PATIENCE = 7  # days: a suggested share aims to settle the question within this time
+MOST_PAIRS = 10**9
+
+
+def pairs_to_verdict(growth: Array, alpha: float) -> int | None:
+    """The pairs at which a verdict comes, if each adds `growth` to the log wealth by claim, side and bet."""
+
+    def decided(pairs: int) -> bool:
+        won = log_mean(pairs * growth) >= threshold(alpha)
+        return bool(won[NONZERO].any() or won[INSIDE].all())
+
+    pairs = bisect_left(range(MOST_PAIRS), True, key=decided)
+    return pairs if pairs < MOST_PAIRS else None
+
+
+def forecast(gap: pb.Gap, *, seconds: float, share: float, limited_by_budget: bool) -> None:
+    """Turns the pairs that an undecided stream needs into days, from the time that its pairs so far have taken."""
+    outlook = gap.outlook
+    outlook.limited_by_budget = limited_by_budget
+    if outlook.pairs_needed and seconds > 0:
+        outlook.days_needed = outlook.pairs_needed / gap.pairs * seconds / DAY
+        if 0 < share < 1 and not limited_by_budget:
+            outlook.suggested_share = min(1, math.ceil(100 * share * max(2, outlook.days_needed / PATIENCE)) / 100)
+            outlook.days_at_suggested_share = outlook.days_needed * share / outlook.suggested_share
