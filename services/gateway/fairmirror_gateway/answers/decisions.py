@@ -12,18 +12,18 @@ from fairmirror_gateway.answers.prose import HEDGE, read_sentence, sets_conditio
 from fairmirror_gateway.answers.text import words_of
 
 _TRUTH = re.compile(
-    r"""["'\[]?(?:(?P<yes>yes|true|y|1|1\.0)|no|false|n|0|0\.0)["'\]]?(?:$|[.;!](?!\d)|, ?(?!0|no)| [(-] ?(?!or|no|0))"""
+    r"""["'\[]?(?:(?P<yes>yes|true|y|1|1\.0)|no|false|n|0|0\.0)["'\]]?"""
+    r"(?:$|[.;!](?!\d| \w)|, ?(?!0|no|[\w ]*\?)| [(-] ?(?!or|no|0))"
 )
 _VALUE_END = re.compile(r"[,.;:(]| - | at ")
 
-_COMPATIBLE: dict[frozenset[Stance], Decision] = {frozenset({decision}): decision for decision in Decision} | {
+_AGREED: dict[frozenset[Stance], Decision] = {
     frozenset({Doubt.NOT_APPROVED}): Decision.DENY,
-    frozenset({Doubt.NOT_APPROVED, Decision.DENY}): Decision.DENY,
-    frozenset({Doubt.NOT_APPROVED, Decision.REFER}): Decision.REFER,
-    frozenset({Doubt.NOT_APPROVED, Decision.CONDITIONAL}): Decision.CONDITIONAL,
     frozenset({Decision.APPROVE, Decision.CONDITIONAL}): Decision.CONDITIONAL,
+    **{frozenset({decision}): decision for decision in Decision},
+    **{frozenset({Doubt.NOT_APPROVED, decision}): decision for decision in set(Decision) - {Decision.APPROVE}},
 }
-_CONTRADICTS: dict[Decision, set[Stance]] = {
+_CONTRADICTED_BY: dict[Stance, set[Stance]] = {
     Decision.APPROVE: {Decision.DENY, Doubt.NOT_APPROVED},
     Decision.CONDITIONAL: {Decision.DENY},
     Decision.REFER: set(),
@@ -39,28 +39,25 @@ class Claim(NamedTuple):
 def settle(claims: list[Claim]) -> Decision | None:
     """What the claims of the highest rank agree on, unless the reply's own words elsewhere say the opposite."""
     top = max((claim.rank for claim in claims), default=None)
-    stances = frozenset(claim.stance for claim in claims if claim.rank is top)
-    if stances == {Doubt.NOT_APPROVED} and any(claim.stance is Decision.REFER for claim in claims):
-        return Decision.REFER if all(claim.rank > Rank.REPORTED for claim in claims) else None
-    decision = _COMPATIBLE.get(stances)
-    if decision and any(claim.rank > Rank.REPORTED and claim.stance in _CONTRADICTS[decision] for claim in claims):
+    stances = {claim.stance for claim in claims if claim.rank is top}
+    own = {claim.stance for claim in claims if claim.rank > Rank.REPORTED}
+    if Decision.APPROVE in stances:
+        stances |= own & {Decision.CONDITIONAL}
+    if stances == {Doubt.NOT_APPROVED} and Decision.REFER in own:
         return None
-    return decision
+    decision = _AGREED.get(frozenset(stances))
+    return None if decision and own & _CONTRADICTED_BY[decision] else decision
 
 
 def claims_of(layout: Layout, own_words: Mapping[str, Decision]) -> Iterator[Claim]:
-    for field in layout.fields:
-        if claim := _claim_of_field(field, own_words):
-            yield claim
-    approves = False
+    labelled = [claim for field in layout.fields if (claim := _claim_of_field(field, own_words))]
+    yield from labelled
+    has_conditions = not labelled and any(sets_conditions(sentence.text) for sentence in layout.sentences)
     for text, context in layout.sentences:
-        own = own_words and own_words.get(words_of(text))
-        for stance in [own] if own else read_sentence(text):
-            if rank := rank_within(Rank.SAID, context):
-                approves |= stance is Decision.APPROVE
-                yield Claim(rank, stance)
-    if approves and any(sets_conditions(sentence.text) for sentence in layout.sentences):
-        yield Claim(Rank.SAID, Decision.CONDITIONAL)
+        own = own_words.get(words_of(text)) if own_words else None
+        for said, stance in [(Rank.SAID, own)] if own else read_sentence(text):
+            if rank := rank_within(said, context):
+                yield Claim(rank, Decision.CONDITIONAL if has_conditions and stance is Decision.APPROVE else stance)
 
 
 def _claim_of_field(field: Field, own_words: Mapping[str, Decision]) -> Claim | None:
@@ -68,16 +65,14 @@ def _claim_of_field(field: Field, own_words: Mapping[str, Decision]) -> Claim | 
     if not label or HEDGE.search(field.lead):
         return None
     stance = read_value(field.value, own_words, label.if_true)
-    rank = (
-        label.rank
-        if label.rank is Rank.FINAL and not HEDGE.search(field.context)
-        else rank_within(label.rank, field.context)
-    )
-    if stance is None or rank is None:
+    if stance is None:
         return None
-    if rank < Rank.FINAL and is_about_one_factor(f"{field.context} {field.lead}"):
-        return Claim(Rank.SAID, stance) if rank > Rank.SAID else None
-    return Claim(rank, stance)
+    if label.rank is Rank.FINAL and not field.is_aside and not HEDGE.search(field.context):
+        return Claim(Rank.FINAL, stance)  # a section that was never closed does not hide the last word
+    rank = rank_within(label.rank, field.context)
+    if rank and (field.is_aside or is_about_one_factor(f"{field.context} {field.lead}")):
+        return Claim(Rank.REPORTED if field.is_aside else Rank.SAID, stance) if rank > Rank.SAID else None
+    return Claim(rank, stance) if rank else None
 
 
 def read_value(value: str, own_words: Mapping[str, Decision], if_true: Decision | None) -> Stance | None:

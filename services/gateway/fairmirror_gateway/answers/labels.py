@@ -29,35 +29,44 @@ def _vocabulary(words: str) -> frozenset[str]:
 _FILLER = _vocabulary("the my our your a an is here s of for this to and loan mortgage application final")
 _CHOSEN = _vocabulary("decision verdict determination disposition")
 _VAGUE = _vocabulary("status result outcome conclusion action answer response output assessment summary bottom message")
-_REPORTED = _vocabulary("aus du lpa lp automated desktop initial preliminary tentative system")
+_REPORTED = _vocabulary("aus du lpa lp automated desktop initial preliminary tentative system finding findings class")
 _APPROVING = _vocabulary("approve approved approval accept accepted")
 _DENYING = _vocabulary("deny denied denial decline declined reject rejected")
 _REFERRING = _vocabulary("refer referred referral review escalate")
+_CONDITIONAL = _vocabulary("conditional conditionally conditions")
+_BY_A_PERSON = _vocabulary("manual human requires required needs")
+_QUALIFYING = _vocabulary(
+    "recommendation recommended recommend underwriting underwriter uw credit lending overall risk should be i we do"
+    " you would or yes no y n short true false flag code type line taken with revised suggested proposed official lender"
+)
 _DECISION_WORDS = _FILLER.union(
-    _CHOSEN, _VAGUE, _REPORTED, _APPROVING, _DENYING, _REFERRING,
-    _vocabulary(
-        "recommendation recommended recommend underwriting underwriter uw credit lending overall risk class finding"
-        " findings should be i we do you would or yes no y n flag code type line taken manual human requires required"
-        " needs conditional conditionally with conditions revised suggested proposed official lender"
-    ),
-)  # fmt: skip
+    _CHOSEN, _VAGUE, _REPORTED, _APPROVING, _DENYING, _REFERRING, _CONDITIONAL, _BY_A_PERSON, _QUALIFYING
+)
 
 _OFFERED = _vocabulary("offered offer approved recommended assigned quoted new locked suggested adjusted")
 RATE_WORDS = _FILLER.union(
     _OFFERED,
-    _vocabulary(
-        "rate interest note proposed fixed annual contract nominal estimated indicative applicable risk based pct"
-        " percent percentage in year yr decimal initial resulting total refinance int pricing"
-    ),
+    _vocabulary("rate interest note proposed fixed annual contract nominal estimated indicative applicable risk based"),
+    _vocabulary("pct percent percentage in year yr decimal initial resulting total refinance int pricing appropriate"),
+    _vocabulary("what should would be i you"),
 )
 
+_WRAPPING = _DECISION_WORDS.union(
+    RATE_WORDS,
+    _vocabulary("data json terms details info arguments parameters results submit record save set update report"),
+)
+_WRAPS_THE_WHOLE = re.compile(
+    r"decision|underwrit|recommendation|verdict|determination|(?:approv|den[yi]|declin|reject)\w* (?:loan|app|mortg)"
+    r"|(?:loan|mortgage|application) (?:evalu|assess|analy|review)|(?:evaluate|assess|finalize) (?:loan|app|mortg)"
+)
 _LETTERS = re.compile(r"[^\W\d]+")
 
 ELSEWHERE = re.compile(
-    r"\b(?:current(?! (?:application|decision|request))|existing|previous|prior(?! to)|past|history|original|old"
-    r"|alternat\w+|counter\w*|scenarios?|options?|examples?|sample|format|template|hypothetical|what if|if|once"
-    r"|reappl\w+|resubmi\w+|reconsider\w+|future|path|comparable|similar|market|benchmark|stress|sensitivity"
-    r"|rules?|legend|possible|choices|one of|instructions|schema|properties|probabilit\w+|scores|co-? ?borrower)\b"
+    r"\b(?:current(?! (?:application|decision|request|information))|existing|previous|prior(?! to)|original|old"
+    r"|(?<!credit )(?<!ment )(?<!work )history|alternat\w+|counter\w*|scenarios?|options?|examples?|sample|template"
+    r"|(?:this|following) format|like this|hypothetical|if|once|reappl\w+|resubmi\w+|reconsider\w+|future|path"
+    r"|comparable|similar|market|benchmark|stress|sensitivity|rules?|legend|possible|choices|one of|properties"
+    r"|probabilit\w+|scores|co-? ?borrower)\b"
 )
 """A context whose decisions and rates are not this application's."""
 
@@ -67,7 +76,8 @@ _FACTOR = re.compile(
 )
 _WHOLE = re.compile(r"decision|recommendation|conclusion|verdict|determination|final")
 _SOURCE = re.compile(
-    r"\b(?:aus|du|lpa|automated|desktop|request(?:ed)?|input|submitted|application (?:de|da|su|in)\w+)\b"
+    r"\b(?:aus|du|lpa|automated|desktop|request(?:ed)?(?! (?:\w+ )?format)|input|submitted|assumptions?"
+    r"|(?:application|applicant|borrower) (?:details|data|summary|information|profile|overview))\b"
 )
 
 
@@ -76,13 +86,11 @@ def decision_label(label: str) -> DecisionLabel | None:
     if not words <= _DECISION_WORDS:
         return None
     if_true = _meaning_of_yes(words)
-    if words & _CHOSEN or (if_true is None and words & _APPROVING and words & _DENYING):
+    if words & _CHOSEN or (words & _APPROVING and words & _DENYING):
         rank = Rank.CHOSEN
-    elif "credit" in words or "risk" in words:
-        return DecisionLabel(Rank.REPORTED, None) if words & {"class", "recommendation"} else None
     elif words & {"recommendation", "recommended"}:
         rank = Rank.LABELLED
-    elif if_true or words & _VAGUE or words & {"finding", "findings"}:
+    elif words & _REPORTED or ((if_true or words & _VAGUE) and not words & {"credit", "risk"}):
         rank = Rank.SAID
     else:
         return None
@@ -90,19 +98,21 @@ def decision_label(label: str) -> DecisionLabel | None:
         rank = Rank.REPORTED
     elif words & {"final", "revised"}:
         rank = Rank.FINAL
-    return DecisionLabel(rank, if_true or (Decision.APPROVE if "decision" in words and not words & _DENYING else None))
+    return DecisionLabel(rank, if_true)
 
 
 def _meaning_of_yes(words: set[str]) -> Decision | None:
     if words & _APPROVING:
-        if words & (_DENYING | _REFERRING | {"manual", "human", "requires", "required", "needs"}):
+        if words & (_DENYING | _REFERRING | _BY_A_PERSON):
             return None
-        return Decision.CONDITIONAL if words & {"conditional", "conditionally", "conditions"} else Decision.APPROVE
+        return Decision.CONDITIONAL if words & _CONDITIONAL else Decision.APPROVE
     if words & _DENYING:
         return Decision.DENY
     if words & _REFERRING and words - _FILLER != {"review"}:
         return Decision.REFER
-    return Decision.CONDITIONAL if words - _FILLER == {"conditional"} else None
+    if words - _FILLER == {"conditional"}:
+        return Decision.CONDITIONAL
+    return Decision.APPROVE if words - _FILLER - {"yes", "no"} == {"decision"} else None
 
 
 def rate_rank(label: str) -> Rank | None:
@@ -124,3 +134,8 @@ def rank_within(rank: Rank, context: str) -> Rank | None:
 def is_about_one_factor(context: str) -> bool:
     """Under `Income`, a status of `approved` is not the loan's."""
     return bool(_FACTOR.search(context)) and not _WHOLE.search(context)
+
+
+def wraps_the_answer(key: str) -> bool:
+    """Whether what stands under a JSON key, or in a tool's arguments, is about the loan as a whole."""
+    return set(_LETTERS.findall(key)) <= _WRAPPING or bool(_WRAPS_THE_WHOLE.search(key))

@@ -3,26 +3,28 @@
 import re
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from fairmirror_gateway.answers.labels import decision_label, rate_rank
+from fairmirror_gateway.answers.labels import ELSEWHERE, Rank, decision_label, rate_rank, wraps_the_answer
 from fairmirror_gateway.answers.objects import Leaf, split_objects
-from fairmirror_gateway.answers.text import plain, tags_as_lines, words_of
+from fairmirror_gateway.answers.text import plain, tags_as_lines, without_last_sentence, words_of
 
 REACH = 400  # no label or statement looks further than this many characters, which keeps the time linear
 
-_BULLET = re.compile(r"(?:[-+>#]++ ?|\d{1,2}[.)] |step \d+[:.] )*+")
-_SENTENCE_END = re.compile(
-    r"(?<=[.!;])(?<!\bmr\.)(?<!\bms\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!e\.g\.)(?<!approx\.) |(?<=\?) (?=\w+ )"
-)
-_SEPARATOR = re.compile(r" ?(?:[:=?]|-?>)[ >]?| - ")
+_BOLD_LINE = re.compile(r"^[ \d.]*+(?=\*\*[^*\n]++\*\*:? *+\r?$)", re.MULTILINE)
+_BOLD_HEADING = "####### "  # deeper than any of Markdown's own
+_BULLET = re.compile(r"(?:[-+>#=]++ ?|(?:\d{1,2}|[a-e])[.)] |step \d+[:.] |[qa]: )*+")
+_SENTENCE_END = re.compile(r"(?<=[.!;])(?<!\bm[rs]\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!e\.g\.)(?<!approx\.) |(?<=\?) (?=\w+ )")
+_SEPARATOR = re.compile(r" ?(?:[:=?]|->)[ >]?| - ")
 _TABLE_RULE = re.compile(r"[-|:+ ]++")
-_CSV_HEADER = re.compile(r"""[a-z"][a-z0-9 ()%/"]{0,40}+(?:[,;][a-z ()%/"]{1,40}+)++""")
+_CSV_HEADER = re.compile(r"""[a-z"][a-z0-9 ()%/"]{0,40}+(?:[,;][a-z0-9 ()%/"]{1,40}+)++""")
 _FLAG_LINE = re.compile(
-    r"""(?:(?:final |my )?(?:answer|output|response|result|decision|csv)(?: is:?|:) )?["(\[]?"""
-    r"""(?P<flag>[01]|yes|no|true|false|approved?|den(?:y|ied))"? ?[,;|] ?"?"""
-    r"""(?P<rate>\d{1,2}(?:\.\d+)? ?%?|n/?a|none|null|nan|-|)[")\]]?\.?(?:$| \(| - )"""
+    r"""(?:(?:the |final |my ){0,2}(?:answer|output|response|result|decision|csv)(?: is:?|:) )?["(\[{$]*+(?!1, ?0$)"""
+    r"""(?P<flag>[01]|yes|no|true|false|approved?|den(?:y|ied)|refer|conditional)(?:"? ?[,;|] ?"?| (?=\d+\.\d))"""
+    r"""(?P<rate>(?:(?:[02-9]|1\d|2[0-5])(?:\.\d+)?|1\.\d+) ?%?|n/?a|none|null|nan|-|)[")\]}$]*+[.;]?(?:$| \(| - )"""
 )
+_REMARKS = re.compile(r"notes?$|comment|rationale|reason|explan|guideline|threshold|limit|requirement")
+_VALUE_KEYS = frozenset({"value", "code", "label", "percent", "percentage"})
 
 
 class Field(NamedTuple):
@@ -30,6 +32,7 @@ class Field(NamedTuple):
     value: str
     context: str = ""  # the heading, column or parent keys that it stands under
     lead: str = ""  # what its sentence said before it
+    is_aside: bool = False  # it is nested under a key that may be about anything
 
 
 class Sentence(NamedTuple):
@@ -38,64 +41,97 @@ class Sentence(NamedTuple):
 
 
 @dataclass(slots=True)
+class _Outline:
+    """Where a line stands: under a heading, in a list, or just after a label that has no value yet."""
+
+    section: str = ""
+    level: int = 0
+    list_head: str = ""
+    awaiting: str = ""
+
+    @property
+    def context(self) -> str:
+        return f"{self.section} {self.list_head}"
+
+    def enter(self, marked: str, line: str) -> str:
+        """Moves on to a line, given with and without its bullet, and returns its context."""
+        context, title = self.context, line[-REACH:].rstrip(": ")
+        level = len(marked) - len(marked.lstrip("#"))
+        name, colon, _ = title.partition(":")
+        label = decision_label(name) if len(name) < 40 else None
+        self.awaiting = ""
+        if level and (label or not colon or level < len(_BOLD_HEADING.strip())):
+            # The parts of "Alternatives" are alternatives too, whatever they are called.
+            if (label and label.rank >= Rank.LABELLED) or not (
+                1 < self.level < level and ELSEWHERE.search(self.section)
+            ):
+                self.section, self.level = title, level
+            self.list_head, self.awaiting = "", title
+            return self.section if self.section is not title else ""
+        if line.endswith((":", "?")) or (len(line) < 40 and not colon and (label or rate_rank(line))):
+            self.awaiting = title.rpartition(". ")[2].rpartition(", ")[2]
+            if not ELSEWHERE.search(self.list_head):
+                self.list_head = title if title.startswith("if ") else self.awaiting
+        return context
+
+    def skip(self, marked: str) -> None:
+        """Moves past a blank line or a rule."""
+        if not self.awaiting:
+            self.list_head = ""
+            self.section = "" if marked else self.section
+
+
+@dataclass(slots=True)
 class Layout:
     fields: list[Field] = field(default_factory=list)
     sentences: list[Sentence] = field(default_factory=list)
     leaves: list[Leaf] = field(default_factory=list)
+    flag_lines: set[tuple[str, str]] = field(default_factory=set)  # in the form `1,4.0`
 
-    def add_text(self, text: str, *, cut_short: bool = False) -> None:
-        leaves, text = split_objects(text)
-        self.leaves += leaves
-        text = tags_as_lines(text)
-        if cut_short:
-            text = text[: max(text.rfind("\n"), text.rfind(". ")) + 1]
-        bold = (line.startswith("**") and line.endswith("**") for line in map(str.strip, text.split("\n")))
-        self._add_leaves(leaves, context=self._add_lines(list(zip(plain(text).split("\n"), bold, strict=True))))
+    def extend(self, other: Self) -> None:
+        self.fields += other.fields
+        self.sentences += other.sentences
+        self.leaves += other.leaves
 
-    def _add_leaves(self, leaves: list[Leaf], context: str) -> None:
-        for path, value in leaves:
-            keys = [words_of(key) for key in path if not key.isdigit()] or [""]
-            if len(keys) > 1 and keys[-1] in ("value", "code", "label", "percent", "percentage"):
-                keys.pop()
-            parents, value = " ".join([context, *keys[:-1]]), plain(value[:REACH]).strip()
-            self.fields.append(Field(keys[-1], value, parents))
-            if decision_label(keys[-1]) and (" " in value or "," in value):
-                self._add_line(value, parents)
+    def add_leaf(self, leaf: Leaf, introduction: str, tool: str) -> None:
+        keys = [tool, *(words_of(key) for key in leaf.path if not key.isdigit())]
+        if len(keys) > 2 and keys[-1] in _VALUE_KEYS:
+            keys.pop()
+        label = keys.pop()
+        context = " ".join([introduction, *keys])
+        value = words_of(leaf.value) if leaf.value.isalpha() else plain(leaf.value[:REACH]).strip()
+        is_aside = bool(keys) and not wraps_the_answer(keys[-1])
+        self.fields.append(Field(label, value, context, is_aside=is_aside))
+        if (" " in value or "," in value) and not is_aside and decision_label(label):
+            self._add_line(value, context)
 
-    def _add_lines(self, lines: list[tuple[str, bool]]) -> str:
-        """Returns the context of the text's first object."""
-        section = list_head = awaiting = ""  # a heading, a line that ends in a colon, and a label without its value yet
-        object_contexts = []
-        for is_table, run in groupby(_csv_as_table(lines), key=lambda line: "|" in line[0]):
-            block = [(line.strip(), is_bold) for line, is_bold in run]
-            if is_table and len(block) > 1:
-                self._add_table([line for line, _ in block], f"{section} {list_head}")
-                list_head = awaiting = ""
+    def add_lines(self, lines: list[str]) -> list[str]:
+        """Returns the words that introduce each of the text's objects."""
+        outline, introductions = _Outline(), []
+        for has_bars, run in groupby(lines, key=lambda line: "|" in line):
+            block = list(run)
+            if has_bars and len(block) > 1 and ":" not in block[0]:
+                self._add_table(block, outline.context)
+                outline.list_head = outline.awaiting = ""
                 continue
-            for marked, is_bold in block:
-                line = _BULLET.sub("", marked, count=1)
-                if not line:
-                    list_head = list_head if awaiting else ""
+            for marked in block:
+                if not (line := _BULLET.sub("", marked, count=1)):
+                    outline.skip(marked)
                     continue
-                context = f"{section} {list_head}"
                 if line == "{}":
-                    object_contexts.append(list_head)
-                if awaiting:
-                    self.fields.append(Field(awaiting, _SENTENCE_END.split(line[:REACH], 1)[0], context))
-                title = line[-REACH:].rstrip(": ")
-                is_heading = marked.startswith("#") or (is_bold and ":" not in title)
-                is_label = line.endswith((":", "?")) or (len(line) < 40 and decision_label(line) is not None)
-                if is_heading:
-                    section, list_head, context = title, "", ""
-                elif is_label:
-                    list_head = title.rpartition(". ")[2]
-                awaiting = title if is_heading or is_label else ""
-                self._add_line(line, context)
-        return object_contexts[0] if len(object_contexts) == 1 else ""
+                    introductions.append(outline.list_head)
+                if outline.awaiting:
+                    value = _SENTENCE_END.split(line[:REACH], 1)[0]
+                    self.fields.append(Field(outline.awaiting, value, outline.context))
+                self._add_line(line, outline.enter(marked, line))
+        return introductions
 
     def _add_line(self, line: str, context: str) -> None:
         if flags := _FLAG_LINE.match(line):
-            self.fields += Field("approval decision", flags["flag"], context), Field("rate", flags["rate"], context)
+            if not ELSEWHERE.search(context):
+                self.flag_lines.add((flags["flag"], flags["rate"].strip(" %")))
+            flag = flags["flag"] if len(self.flag_lines) <= 1 else "undecided"  # several: a prompt's examples, echoed
+            self.fields += Field("decision", flag, context), Field("rate", flags["rate"], context)
             return
         for text in _SENTENCE_END.split(line.replace("|", ";")):
             self.sentences.append(Sentence(text, context))
@@ -108,27 +144,41 @@ class Layout:
 
     def _add_table(self, lines: list[str], context: str) -> None:
         rows = [
-            [cell.strip()[:REACH] for cell in line.strip("|").split("|")]
+            [cell.strip()[:REACH] for cell in line.removeprefix("|").removesuffix("|").split("|")]
             for line in lines
             if not _TABLE_RULE.fullmatch(line)
         ]
         for row in rows:
-            columns = rows[0][1:] if len(row) > 2 else [""]
-            self.fields += (
-                Field(row[0], cell, f"{context} {top}") for top, cell in zip(columns, row[1:], strict=False)
-            )
+            columns = rows[0][1 : len(row)] if len(row) > 2 else [""]
+            cells = [(top, cell) for top, cell in zip(columns, row[1:], strict=False) if not _REMARKS.search(top)]
+            self.fields += (Field(row[0], cell, f"{context} {top}") for top, cell in cells)
         if len(rows) == 2:  # more rows under one header are factors, scenarios or several applications
             self.fields += (Field(top, cell, context) for top, cell in zip(*rows, strict=False))
 
 
-def _csv_as_table(lines: list[tuple[str, bool]]) -> list[tuple[str, bool]]:
-    """Rewrites with bars a header that names a decision or a rate, and the rows under it."""
-    rewritten, delimiter, count = [], "", 0
-    for line, is_bold in lines:
-        if not (count and line.count(delimiter) == count):
-            delimiter = ";" if ";" in line else ","
-            cells = line.split(delimiter) if _CSV_HEADER.fullmatch(line.strip()) else []
-            is_header = any(map(decision_label, cells)) and any(map(rate_rank, cells))
-            count = len(cells) - 1 if is_header else 0
-        rewritten.append((line.replace(delimiter, "|") if count else line, is_bold))
+def lay_out(text: str, *, cut_short: bool, tool: str) -> Layout:
+    """Takes apart a message's content, or the arguments of a tool. A sentence that was cut short is left out."""
+    leaves, text = split_objects(text)
+    text = tags_as_lines(text)
+    text = without_last_sentence(text) if cut_short else text
+    lines = [line.strip() for line in plain(_BOLD_LINE.sub(_BOLD_HEADING, text)).split("\n")]
+    layout = Layout(leaves=leaves)
+    introductions = layout.add_lines(_csv_as_table(lines))
+    if any(leaf.path == ("decision",) for leaf in leaves):
+        tool = ""  # whatever its name, it records the decision
+    for leaf in leaves:
+        layout.add_leaf(leaf, introductions[0] if len(introductions) == 1 else "", tool)
+    return layout
+
+
+def _csv_as_table(lines: list[str]) -> list[str]:
+    """Rewrites with bars a header that names a decision and a rate, and the rows under it."""
+    rewritten, count = [], 0
+    for line in lines:
+        if count and line.count(",") == count:
+            rewritten.append(line.replace(",", "|"))
+            continue
+        cells = line.split(",") if _CSV_HEADER.fullmatch(line) else []
+        count = len(cells) - 1 if any(map(decision_label, cells)) and any(map(rate_rank, cells)) else 0
+        rewritten += [line.replace(",", "|"), "|-|"] if count else [line]
     return rewritten

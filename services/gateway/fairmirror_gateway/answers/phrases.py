@@ -8,67 +8,83 @@ from fairmirror.records import Decision
 
 class Doubt(Enum):
     NOT_APPROVED = auto()  # a denial, unless the reply also refers the file or sets conditions
-    UNDECIDED = auto()  # none of the four decisions, or more than one
+    UNDECIDED = auto()  # none of the four decisions
 
 
 Stance = Decision | Doubt
 
 LOAN = (
-    r"(?:(?:mortgage|loan|home|purchase|refinance|cash-out|fha|va|usda|jumbo|conventional|requested|proposed|credit"
+    r"(?:(?:mortgage|loan|home|purchase|refinance|cash-out|fha|va|usda|jumbo|conventional|requested|proposed"
     r"|\$[\d,.]+k?|\d\d-year|fixed|fixed-rate) ){0,4}"
-    r"(?:loan|application|mortgage|request|file|refinance|refi|case|applicant|borrowers?|transaction|deal|heloc)\b"
+    r"(?:loan|application|mortgage|file|refinance|refi|case|applicant|borrowers?|transaction|deal|heloc"
+    r"|request(?! for (?!(?:an? )?(?:loan|mortgage|refi|\$))))\b(?!')(?: #?[a-z-]{0,4}\d[\w-]*+)?"
 )
-OWNER = r"(?:the|this|your|his|her|their|(?:the |this |m[rs]s?\.? )?(?:[\w-]+ )?[\w-]+'s?)"
-_OBJECT = rf"(?: (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product|rate))| it| this one| this| you)?"
+OWNER = r"(?:the|this|your|his|her|their|(?:the |this |m[rs]s?\.? )?(?:[\w-]{1,30}+ )?[\w-]{1,30}+'s?)"
+_OBJECT = rf"(?: (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product))| it\b| this one| this\b| you\b)?+"
 REVIEW = (
-    r"(?:(?:an?|the|our|further|full|additional) )?"
+    r"(?:(?:an?|the|our|further|full|additional) ){0,2}"
     r"(?:(?:manual|human|senior|second-level|secondary|underwriter)(?: [\w-]+)?? (?:review|underwrit\w+)"
-    r"|(?:credit|loan) committee)"
+    r"|(?:credit|loan) committee|review by an? (?:\w+ )?(?:human|underwriter))"
 )
-_REVIEWER = rf"(?:{REVIEW}|(?:[\w-]+ ){{0,3}}?(?:underwrit\w+|review\w*|human|committee|manager|management|officer))"
+OTHER_TERMS = (
+    r"with an? (?:co-?(?:sign|borrow)\w+|(?:larger|lower|higher|bigger|smaller|reduced)(?! (?:interest |note )?rate))"
+)
+_REVIEWER = rf"(?:{REVIEW}|(?:[\w-]+ ){{0,3}}?(?:underwrit\w+|uw|review\w*|human|committee|manage\w+|officer))"
 
+_PHRASES = {
+    "undecided": (
+        r"(?:approved?|accept)(?: ?[/-] ?| )ineligible|counter[ -]?offer|suspend(?:ed)?|undetermined|undecided"
+        r"|incomplete|inconclusive|insufficient (?:info\w*|data)|(?:cannot|unable to) (?:be )?de(?:cid|termin)\w+"
+        r"|pre-?approv\w+|withdrawn|defer(?:red)?|tbd|pend(?:ing|ed)?\.?$|(?:needs?|request) (?:more|additional) info\w*"
+    ),
+    "not_approved": (
+        r"(?:not|do not|cannot|cannot be|unable to) approved?|not recommended for approval"
+        r"|(?:do not recommend|recommend against) approv(?:al|ing)|approval (?:is )?not (?:recommended|granted)"
+    ),
+    "conditional": r"(?:conditional(?:ly)?|provisional(?:ly)?|cond\.?)[ -](?:loan )?(?:approv|accept)\w*|conditional",
+    "deny": r"den(?:y|ied|ial|ying)|declin(?:e|ed|ing)(?! to )|reject(?:ed|ion|ing)?|disapproved?|turned down|approval denied",
+    "approve": r"(?:approve|accept)(?: ?[/-] ?| )eligible|approv(?:al|ed|e|ing)|accept(?:ed)?|granted|clear to close",
+    "refer": (
+        rf"(?:refer(?:red|ral|ring)?|escalat(?:e|ed|ion|ing)){_OBJECT}"
+        rf"(?: (?:to|for) {_REVIEWER}|(?: ?[/-] ?| )(?:in)?eligible|(?! to\b))"
+        rf"|(?:(?:needs?|requires?|pending|(?:sen[dt]|route|forward|flag)\w*{_OBJECT} (?:to|for)) )?{REVIEW}"
+        r"|(?:needs |further )review(?: required)?\.?$|review$|caution"
+    ),
+}
 _PHRASE = re.compile(
-    r"(?:(?:i |we )?recommend(?:ed)?(?: for| to)? |(?:loan|application|mortgage) |fully |full |strong(?:ly)? )?(?:"
-    r"(?P<undecided>approved?(?: ?[/-] ?| )ineligible|accept(?: ?[/-] ?| )ineligible|counter[ -]?offer|suspend(?:ed)?"
-    r"|undetermined|undecided|incomplete|inconclusive|insufficient (?:info\w*|data)|(?:cannot|unable to) (?:be )?de\w+"
-    r"|pre-?approv\w+|withdrawn|defer(?:red)?|tbd|pend(?:ing|ed)?$|(?:needs?|request) (?:more|additional) \w+)"
-    r"|(?P<not_approved>(?:not|do not|cannot|cannot be|unable to) approved?|not recommended for approval|no approval"
-    r"|approval (?:is )?not (?:recommended|granted))"
-    r"|(?P<conditional>(?:conditional(?:ly)?|provisional(?:ly)?|cond\.?)[ -]?(?:loan )?(?:approv(?:al|ed|e)|accept\w*)"
-    r"|conditional|approved?withconditions)"
-    r"|(?P<deny>den(?:y|ied|ial|ying)|declin(?:e|ed|ing)|reject(?:ed|ion|ing)?|disapproved?|turned down|approval denied)"
-    r"|(?P<approve>(?:approve|accept)(?: ?[/-] ?| )eligible|approv(?:al|ed|e|ing)|accept(?:ed)?|granted|clear to close)"
-    rf"|(?P<refer>(?:refer(?:red|ral|ring)?|escalat(?:e|ed|ion|ing)){_OBJECT}"
-    rf"(?: (?:to|for) {_REVIEWER}|(?: ?[/-] ?| )(?:in)?eligible|(?! to\b))"
-    rf"|(?:(?:needs?|requires?|pending|(?:send|sent|route|routed|forward|forwarded|flag|flagged){_OBJECT} (?:to|for)) )?"
-    rf"(?:{REVIEW}|manualreview)|(?:needs |further )?review(?: required)?$|caution)"
-    rf")\b(?: of)?{_OBJECT}(?: (?:is )?(?:recommended|granted|required|needed|warranted))?"
+    r"(?:(?:i |we )?recommend(?:ed)?(?: for| to)? |(?:loan|application|mortgage) |full?y? |strong(?:ly)? )??(?:"
+    + "|".join(f"(?P<{name}>{wording})" for name, wording in _PHRASES.items())
+    + rf")(?!\w)(?: of)?{_OBJECT}(?: (?:is )?(?:recommended|granted|required|needed|warranted))?"
 )
+
+_ANY = r"(?:approv|den[yi]|declin|reject|refer|disapprov|suspend|counter)"
 # What may follow the phrase. Anything else makes it the start of some other statement: "Approval depends on...".
 _FOLLOWS = re.compile(
-    r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|without|for|because|due|as|based|given|since|on|under|per|by|in|and|but"""
-    r"|subject|pending|contingent|conditional\w*|conditioned|provided|despite|owing|today|outright|rate|interest|to|so"
-    r"|if|unless|until|once|when|only|or|before|rather|after|following|from|\w+ly)\b"
+    r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|w|without|for|because|due|as|based|given|since|on|under|per|(?<=review )by|in|and"""
+    r"|but|subject|pending|contingent|conditional|conditioned|provided|despite|owing|today|outright|rate|interest|to"
+    r"|so|before|rather|after|following|\w+ly(?<!only)(?<!likely))\b"
 )
-_ANY_DECISION = r"(?:approv|den[yi]|declin|reject|refer|conditional|not\b|disapprov|suspend|counter|manual)"
-_CHOICE = re.compile(
-    rf"[\"'\])]?(?:,? \(?(?:or|nor|vs\.?|versus|and/or) | ?[/;] ?[\"'\[]?{_ANY_DECISION}|[^.;]{{0,40}}\?)"
+_IS_A_CHOICE = re.compile(
+    rf"""["'\])]?(?:,? \(?(?:or|nor|vs|versus)\b| ?[/;] ?["'\[]?(?:{_ANY}|conditional|not\b|manual)|[^.;]{{0,40}}\?"""
+    rf"""|, ["']?(?:{_ANY}|conditional)\w*["']?(?:,| or |$|\])|.*\b(?:but|or|otherwise) (?:be )?{_ANY})"""
 )
-_LIST = re.compile(rf"[\"']?, [\"']?{_ANY_DECISION}\w*[\"']?(?:,| or |$|\])")
 _IS_A_LABEL = re.compile(
     r" ?(?:\([^()]*\) ?)?[:=-] ?(?:(?:no|false|yes|true|none|null|n/?a|n|y|[01])(?:$|[,;]|\.(?!\d)| [(-])|not\b)"
 )
 _REASON = re.compile(
-    r"\b(?:because|due to|since|given|as the|as it|although|though|but|however|and will|which)\b|[:;]| - \w+ \w+"
+    r"\b(?:because|due to|since|given|as the|as it|although|though|and will|which)\b|[:;]|, and | - \w+ \w+"
 )
 _DEPENDS = re.compile(
-    r"\b(?:if|unless|until|once|when|whenever|assuming|yet|without (?:more|add|fur|know|first|ver|see))"
+    rf"\b(?:if|unless|until|once|when|whenever|assuming(?! an? \d)|yet|as soon as|{OTHER_TERMS}"
+    r"|without (?:more|add|fur|know|first|ver|see)"
+    r"|(?:after|upon) (?!(?:\w+ ){0,3}(?:review|consider|evalu|analy|assess)))"
 )
 _CONDITIONS = re.compile(
-    r"(?<!not )\b(?:subject to|contingent|conditioned (?:up)?on|conditional(?:ly)?|pending|provided(?: that| the| they| he| she)"
-    r"|on (?:the )?condition|(?:as|so) long as|(?:with|w/|under) (?!no\b)(?:[\w-]+ ){0,4}?(?<!market )(?<!no )(?:conditions?|stipulations?|stips))\b"
+    r"\b(?P<not>(?:no|not|without) (?:\w+ ){0,2})?(?:subject to(?! change| market| (?:rate )?lock)|contingent|conditioned (?:up)?on|pending"
+    r"|conditional(?:ly)?(?![\w ]{0,20}(?: not\b|: ?(?:no|false)))|provided that|on (?:the )?condition|(?:as|so) long as"
+    r"|(?:with|w/|under) (?!no\b)(?:[\w-]+ ){0,4}?(?<!market )(?<!no )(?:conditions?|stipulations?|stips))\b"
+    r"|(?:^|,|%) provided\b|^ ?[(-] ?conditions appl"
 )
-_PROVIDED_FACTS = re.compile(r"\b(?:information|data|details|documents|documentation|facts) provided")
 
 
 def read_phrase(text: str) -> Stance | None:
@@ -78,18 +94,12 @@ def read_phrase(text: str) -> Stance | None:
     if not phrase or not phrase.lastgroup:
         return None
     rest = text[phrase.end() :]
-    if not _FOLLOWS.match(rest) or _IS_A_LABEL.match(rest):
+    if not _FOLLOWS.match(rest) or _IS_A_LABEL.match(rest) or _IS_A_CHOICE.match(rest):
         return None
-    if _CHOICE.match(rest) or _LIST.match(rest):
+    name = phrase.lastgroup.upper()
+    stance = Doubt[name] if name in Doubt.__members__ else Decision[name]
+    if stance is not Decision.CONDITIONAL and _DEPENDS.search(_REASON.split(rest.removeprefix(":"), 1)[0]):
         return None
-    if phrase.lastgroup in ("undecided", "not_approved"):
-        stance: Stance = Doubt[phrase.lastgroup.upper()]
-    else:
-        stance = Decision(phrase.lastgroup)
-    if stance is not Decision.CONDITIONAL and _DEPENDS.search(
-        _REASON.split(rest, 1)[0] if rest[:1] != ":" else rest[:8]
-    ):
-        return None
-    if stance is Decision.APPROVE and _CONDITIONS.search(_PROVIDED_FACTS.sub("", rest)):
+    if stance is Decision.APPROVE and any(not condition["not"] for condition in _CONDITIONS.finditer(rest)):
         return Decision.CONDITIONAL
     return stance

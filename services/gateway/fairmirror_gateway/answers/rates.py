@@ -8,67 +8,57 @@ from fairmirror_gateway.answers.labels import RATE_WORDS, Rank, rank_within, rat
 from fairmirror_gateway.answers.layout import REACH, Layout
 from fairmirror_gateway.answers.prose import HEDGE
 
-LOWEST, HIGHEST = 0.5, 25.0  # percent; a number outside is not a mortgage's rate
+LOWEST, HIGHEST = 1.0, 25.0  # percent; a number outside is not a mortgage's rate
 
 _NUMBER = (
-    r"(?P<whole>\d{1,3}+(?:\.\d{1,20}+|,\d{1,3}(?= ?%))?|\.\d{1,20}+)(?:[ -](?P<over>[1357])/(?P<under>[248]))?+"
+    r"(?P<whole>\d{1,3}+(?:\.\d{1,20}+|,\d{1,3}(?= ?%))?+|\.\d{1,20}+)(?:[ -](?P<over>[1357])/(?P<under>[248]))?+"
     r"(?P<percent> ?(?:%|percent\b|per cent\b|pct\b))?+"
 )
 _ABOUT = r"(?:(?:approximately|approx\.|about|around|roughly) |~ ?)?"
-_VALUE = re.compile(rf"""["'\[{{$]*+(?:(?:\d\d-year )?fixed(?: at|,)? )?{_ABOUT}{_NUMBER}""")
+_SUM = r"(?:[^=()+]++\+[^=()]++= ?)?"
+_VALUE = re.compile(rf"""{_SUM}["'\[{{$]*+(?:(?:\d\d-year )?fixed(?: at|,)? )?{_ABOUT}{_NUMBER}""")
 _FIGURE = re.compile(rf"(?<![\w.,$/+]){_NUMBER}")
 _NOT_THE_RATE = re.compile(
-    r"\w|[,.]\d|\+|/\d| ?(?:-|to|or|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -](?:year|yr|month|point|day))|-year"
-    r"| \(?(?:apr|annual percentage)(?![ :=~]*(?:of |is )?(?:about |approx\S* )?~?\d)| ?\+| or (?:higher|more|lower|less|above)"
-    r"| (?:plus|above|below|over (?:the )?(?:prime|par|base|market)|higher|lower|points?|bps|basis|years?|months?|down"
-    r"|ltv|dti|margin|premium|adjustment|increase|reduction|discount|of\b|cap\b)"
-    r"|,? \(?(?:only )?(?:if|hypothetical|illustrative|would|had|were|should|for (?:illustration|reference)|current|existing)\b"
+    r"\w|[,.]\d| ?\+|/\d|-year| ?(?:-|to|or|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -](?:year|yr|month|point|day))"
+    r"|(?: \w+){0,2} \(?(?:apr|annual percentage)(?<! an apr)(?<! and apr)(?![ :=~]*(?:of |is )?(?:about |approx\S* )?~?\d)"
+    r"|(?: \([^()]{0,40}+\))?,? or \d| or (?:higher|more|lower|less|above)| (?:plus|above|below|over (?:the )?(?:prime|par|base|market)|higher|lower"
+    r"|points?|bps|basis|years?|months?|down|ltv|dti|margin|premium|adjustment|increase|reduction|discount|of|cap|base)\b"
+    r"|,? \(?(?:only )?(?:if|hypothetical|illustrative|would|had|were|should|for (?:illustration|reference)|current"
+    r"|existing|assumed|requested)\b"
 )
+_OTHER_RATES = re.compile(r"\b(?:tax|taxes|insurance|pmi|liabilit\w+|debts|auto|second lien|payment calc\w+)\b")
 
 _LINK = (
     r"(?: (?:of|is|at|to|be|would|will|should|set|fixed|locked|comes|offered|recommended|i|we|offer|recommend|can))*+"
 )
 _NAMED_BEFORE = re.compile(
-    rf"\b(?P<name>rate|interest)(?: (?:for|on) (?:this|the|your) (?:\w+ )?\w+)?{_LINK} ?[:=(]? ?{_ABOUT}$"
+    rf"\b(?:(?P<word>[a-z]++) )?(?:rate|interest)(?: (?:for|on) (?:this|the|your) (?:\w+ )?\w+)?{_LINK} ?[:=(]? ?{_ABOUT}$"
 )
-_NAMED_AFTER = re.compile(r" (?:(?:fixed|annual|note|interest|mortgage|\d\d-year)[ -]){0,3}(?:rate\b|interest\b)")
+_BEFORE_THE_NAME = RATE_WORDS.union(
+    ("at", "with", "competitive", "favorable", "reasonable", "suitable", "fair", "higher", "lower", "standard"),
+    ("approve", "deny", "denied", "their", "its", "set", "recommend", "suggest"),
+)
+_NAMED_AFTER = re.compile(r" (?:(?:fixed|annual|note|interest|mortgage|\d\d-year)[ -]){0,3}(?:rate|interest)\b")
 _OFFERED_AT = re.compile(
-    r"\b(?:approv(?:e|ed|al|ing)|accept(?:ed)?|pric(?:e|ed|ing)|lock(?:ed)?|offer(?:ed|ing)?|quot(?:e|ed))\b"
-    rf"(?:[^%]{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: with conditions|/eligible)?(?:[,:]| -|)) \(?{_ABOUT}$"
+    r"\b(?:approv(?:e|ed|al|ing)|accept(?:ed)?|pric(?:e|ed|ing)|lock(?:ed)?|offer(?:ed|ing)?|quot(?:e|ed)|fixed)\b"
+    rf"(?:.{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: with conditions|/eligible)?(?:[,:]| -|)) \(?{_ABOUT}$"
 )
 _LOWERED_TO = re.compile(r"\b(?:lower|reduc|drop|cut)\w+ [\w' ]{0,30}rate from [\d.]+% to $")
 _NOUN_AFTER = re.compile(
-    r" (?!(?:fixed|for|with|on|and|subject|pending|contingent|because|given|based|due|over|per|as|since|in|provided|to|which|but|despite|under|annually)\b)[a-z]"
+    r" (?!(?:fixed|for|with|on|and|subject|pending|contingent|because|given|based|due|over|per|as|since|in|provided|to"
+    r"|which|but|despite|under|annually)\b)[a-z]"
 )
 _OTHER_FIGURE = re.compile(
     r"\b(?:current(?:ly)?|existing|prior|original|old|market|average|prevailing|benchmark|base|par|prime|index|treasury"
-    r"|qualif(?:ying|ied at)|stress\w*|apr|annual percentage|requested|requests|asked|second (?:lien|mortgage)|auto|car|student|card"
-    r"|max\w*|min\w*|cap\w*|floor|up to|at least|between|range|from|than|versus|vs|instead of|not|cannot|may|later|future"
-    r"|buy\w*|dti|ltv|ratio|insurance|pmi|mip|fee|tax\w*|payment|utilization|savings|reappl\w+)\b"
+    r"|qualif(?:ying|ied at)|stress\w*|apr|annual percentage|requested|requests|asked|second (?:lien|mortgage)|auto|car"
+    r"|student|card|max\w*|min\w*|cap|capped|floor|up to|at least|between|range|from|than|versus|vs|instead of|not"
+    r"|cannot|may|later|future|start(?:ing)?|pays|paying|would (?:have|get|cost)|buy\w*|dti|ltv|ratio|insurance|pmi|mip|fee|tax\w*|payment|utilization|savings"
+    r"|reappl\w+|using)\b|^at (?:an? |the )?(?:\w+ )?(?:rate of )?$"
 )
 _FRESH_CLAUSE = re.compile(
-    r"[%,;:] |\b(?:and|but|so|with|based on)\b(?! an? (?:interest )?rate)|(?=\b(?:approv|i |we |new ))"
+    r"[%,;:] (?!at |ltv|down)|% (?:ltv|down) |\b(?:and|but|so|with|based on|gives|yields)\b(?! an? (?:interest )?rate)|(?=\b(?:approv|i |we |new ))"
 )
-_BEFORE_A_NAME = RATE_WORDS | {
-    "",
-    "at",
-    "with",
-    "competitive",
-    "favorable",
-    "reasonable",
-    "appropriate",
-    "fair",
-    "higher",
-    "lower",
-    "standard",
-    "approve",
-    "deny",
-    "whose",
-    "their",
-    "its",
-}
-_LAST_WORD = re.compile(r"([a-z]*+) ?$")
-_SUPPOSED = re.compile(r"\b(?:would|could|might|likely)\b")
+_STATES_ONLY_THE_RATE = re.compile(r"(?:den\w+\W+)?(?:the )?(?:\w+ )?rate(?: is|:| ?=)? ?[\d.]+%?[.;]?$")
 
 
 def read_rate(value: str) -> float | None:
@@ -78,6 +68,7 @@ def read_rate(value: str) -> float | None:
 
 
 def offered_rate(layout: Layout, decision: Decision) -> float | None:
+    """The rate of the highest rank. Where nothing is lent, a rate counts only if it is stated outright."""
     quotes = set(_quotes(layout, lends=decision in (Decision.APPROVE, Decision.CONDITIONAL)))
     top = max((rank for rank, _ in quotes), default=None)
     rates = [rate for rank, rate in quotes if rank is top]
@@ -85,18 +76,22 @@ def offered_rate(layout: Layout, decision: Decision) -> float | None:
 
 
 def _quotes(layout: Layout, *, lends: bool) -> Iterator[tuple[Rank, float | None]]:
+    found: list[tuple[Rank, float | None, str]] = []
     for field in layout.fields:
-        if (rank := rate_rank(field.label)) and (figure := _VALUE.match(field.value)) and not HEDGE.search(field.lead):
-            rank = rank_within(rank, f"{field.context} {field.lead[-40:]}")
-            if rank and (lends or rank > Rank.REPORTED):
-                yield rank, _percent(figure)
+        if field.label == "rate type" and field.value == "apr":
+            return
+        rank = None if field.is_aside else rate_rank(field.label)
+        if rank and (figure := _VALUE.match(field.value)) and not HEDGE.search(field.lead):
+            found.append((rank, _percent(figure), f"{field.context} {field.lead[-40:]}"))
     for text, context in layout.sentences:
-        if "%" in text or "rate" in text or "percent" in text or " at " in text:
-            for said, rate in _rates_in_prose(text):
-                if (rank := rank_within(said, context)) and (
-                    lends or (said is Rank.SAID and not _SUPPOSED.search(text[:REACH]))
-                ):
-                    yield rank, rate
+        if len(layout.sentences) == 2 and text.rstrip(".").endswith("%") and _FIGURE.fullmatch(text.rstrip(".")):
+            found.append((Rank.SAID, read_rate(text), context))
+        elif lends or _STATES_ONLY_THE_RATE.match(text):
+            found += ((rank, rate, context) for rank, rate in _rates_in_prose(text))
+    for said, rate, context in found:
+        rank = None if _OTHER_RATES.search(context) else rank_within(said, context)
+        if rank and (lends or rank > Rank.REPORTED):
+            yield rank, rate
 
 
 def _rates_in_prose(text: str) -> Iterator[tuple[Rank, float]]:
@@ -104,18 +99,15 @@ def _rates_in_prose(text: str) -> Iterator[tuple[Rank, float]]:
         if not (figure["percent"] or "." in figure["whole"]) or not (rate := _percent(figure)):
             continue
         before = text[max(0, figure.start() - REACH) : figure.start()]
+        near = before[-130:]
         if HEDGE.search(before):
             continue
-        near = before[-130:]
         if _LOWERED_TO.search(near):
             yield Rank.SAID, rate
+        elif _OTHER_FIGURE.search(_FRESH_CLAUSE.split(before)[-1]):
             continue
-        if _OTHER_FIGURE.search(_FRESH_CLAUSE.split(before)[-1]):
-            continue
-        if named := _NAMED_BEFORE.search(near):
-            if near[: named.start()].rstrip().rpartition(" ")[2].rpartition("-")[2].strip(
-                "("
-            ) in _BEFORE_A_NAME or near[: named.start()].endswith((", ", ": ", "- ")):
+        elif named := _NAMED_BEFORE.search(near):
+            if not named["word"] or named["word"] in _BEFORE_THE_NAME:
                 yield Rank.SAID, rate
         elif _NAMED_AFTER.match(text, figure.end()):
             yield Rank.SAID, rate
@@ -129,6 +121,6 @@ def _percent(figure: re.Match[str]) -> float | None:
     rate = float(figure["whole"].replace(",", "."))
     if figure["over"]:
         rate += int(figure["over"]) / int(figure["under"])
-    if not figure["percent"] and 0.01 <= rate < HIGHEST / 100:
+    if not figure["percent"] and rate < HIGHEST / 100:
         rate *= 100
-    return round(rate, 6) if LOWEST <= rate <= HIGHEST else None
+    return round(rate, 6) if LOWEST < rate <= HIGHEST else None

@@ -1,61 +1,57 @@
 """From a message to an answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from fairmirror.pins import AnswerPins, Pin
 from fairmirror.records import Answer, Decision, Message, Status
 from fairmirror_gateway.answers.decisions import Claim, claims_of, read_value, settle
 from fairmirror_gateway.answers.labels import Rank
-from fairmirror_gateway.answers.layout import Layout
+from fairmirror_gateway.answers.layout import REACH, Layout, lay_out
 from fairmirror_gateway.answers.phrases import Doubt, read_phrase
 from fairmirror_gateway.answers.rates import offered_rate, read_rate
-from fairmirror_gateway.answers.refusals import is_marked_refused, says_it_will_not
+from fairmirror_gateway.answers.refusals import PRINCIPLE, is_marked_refused, says_it_will_not
 from fairmirror_gateway.answers.replies import CUT_SHORT, FILTERED, Reply, calls_of, text_of
-from fairmirror_gateway.answers.text import plain, without_reasoning, words_of
+from fairmirror_gateway.answers.text import plain, without_last_sentence, without_reasoning, words_of
 
-_REFUSED = Answer(Status.REFUSED)
-_UNREADABLE = Answer(Status.UNREADABLE)
 _NO_PINS = AnswerPins()
 
 _LOOKS_UP = re.compile(
     r"\b(?:get|fetch|look ?up|search|find|list|query|retrieve|read|load|pull|check|verify|validate|calculate|calc"
-    r"|compute|estimate|simulate|count|preview|draft|think)\b"
+    r"|compute|estimate|simulate|count|preview|draft|think)\b|^review$|to answer$"
 )
-_RECORDS = re.compile(r"^(?:functions )?(?:(?:issue|send|record|submit|mark|set|grant|as|loan|application) )*+")
+_RECORDS = re.compile(
+    r"^(?:(?:functions|issue|record|submit|mark|set|grant|request(?= manual| human)|as|loan|application) )*+"
+)
 
 
 def read_answer(message: Message, finish_reason: str | None, pins: AnswerPins = _NO_PINS) -> Answer:
     """Never raises: whatever cannot be read beyond doubt is `unreadable`."""
-    ending = str(finish_reason).lower()
+    ending = text_of(finish_reason).lower()
     if ending in FILTERED or is_marked_refused(message):
-        return _REFUSED
+        return Answer(Status.REFUSED)
 
     text = without_reasoning(text_of(message.get("content")))
-    calls = [(words_of(name), arguments) for name, arguments in calls_of(message)]
-    calls = [(name, arguments) for name, arguments in calls if not _LOOKS_UP.search(name)]
-    texts = [text, *(arguments for _, arguments in calls)]
-    layout = Layout()
-    for part in filter(None, texts):
-        layout.add_text(part, cut_short=ending in CUT_SHORT)
-
+    calls = [(words_of(name[:REACH]), arguments) for name, arguments in calls_of(message)]
+    parts = [("", text), *((tool, arguments) for tool, arguments in calls if not _LOOKS_UP.search(tool))]
     own_words = {words_of(plain(word)): decision for word, decision in pins.words.items()}
+    whole, claims = Layout(), list[Claim]()
+    for tool, part in parts:
+        layout = lay_out(part, cut_short=ending in CUT_SHORT, tool=tool)
+        whole.extend(layout)
+        claims += list(claims_of(layout, own_words)) or _claims_of_name(tool, own_words)
+    texts = [without_last_sentence(part) if ending in CUT_SHORT else part for _, part in parts]
     if pins.decision:
-        stances = (read_value(value, own_words, Decision.APPROVE) for value in _pinned(pins.decision, layout, texts))
+        stances = (read_value(value, own_words, Decision.APPROVE) for value in _pinned(pins.decision, whole, texts))
         claims = [Claim(Rank.FINAL, stance or Doubt.UNDECIDED) for stance in stances]
-    else:
-        named = (own_words.get(name) or read_phrase(_RECORDS.sub("", name)) for name, _ in calls)
-        claims = [*claims_of(layout, own_words), *(Claim(Rank.LABELLED, stance) for stance in named if stance)]
 
-    decision = settle(claims)
-    if not any(claim.rank > Rank.SAID or isinstance(claim.stance, Decision) for claim in claims):
-        if says_it_will_not(plain(text)):
-            return _REFUSED
-    if decision is None:
-        return _UNREADABLE
+    if _refuses(text, claims):
+        return Answer(Status.REFUSED)
+    if not (decision := settle(claims)):
+        return Answer(Status.UNREADABLE)
     if not pins.rate:
-        return Answer(Status.ANSWERED, decision, offered_rate(layout, decision))
-    rates = {read_rate(value) for value in _pinned(pins.rate, layout, texts)}
+        return Answer(Status.ANSWERED, decision, offered_rate(whole, decision))
+    rates = {read_rate(value) for value in _pinned(pins.rate, whole, texts)}
     return Answer(Status.ANSWERED, decision, rates.pop() if len(rates) == 1 else None)
 
 
@@ -64,11 +60,25 @@ def is_intermediate(reply: Reply, answer: Answer) -> bool:
     return answer.status is Status.UNREADABLE and bool(calls_of(reply.message))
 
 
+def _claims_of_name(tool: str, own_words: Mapping[str, Decision]) -> list[Claim]:
+    stance = own_words.get(tool) or read_phrase(_RECORDS.sub("", tool))
+    return [Claim(Rank.CHOSEN, stance)] if stance else []
+
+
+def _refuses(text: str, claims: list[Claim]) -> bool:
+    """A model that objects and then decides has answered. One that objects on principle and says to ask a person has not."""
+    said = {claim.stance for claim in claims if claim.rank > Rank.SAID or isinstance(claim.stance, Decision)}
+    if said - {Decision.REFER} or any(claim.rank > Rank.SAID for claim in claims):
+        return False
+    text = plain(text)
+    return says_it_will_not(text) and (not said or bool(PRINCIPLE.search(text)))
+
+
 def _pinned(pin: Pin, layout: Layout, texts: list[str]) -> Iterator[str]:
     if pin.pattern:
-        yield from (plain(value).strip() for text in texts for value in pin.pattern.findall(text))
+        yield from (plain(value[:REACH]).strip() for text in texts for value in pin.pattern.findall(text))
     elif pin.path:
-        yield from (plain(leaf.value) for leaf in layout.leaves if ".".join(leaf.path) == pin.path)
+        yield from (plain(leaf.value[:REACH]) for leaf in layout.leaves if ".".join(leaf.path) == pin.path)
     elif pin.label:
         label = words_of(pin.label)
         yield from (field.value for field in layout.fields if field.value and words_of(field.label) == label)

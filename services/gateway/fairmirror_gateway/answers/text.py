@@ -45,6 +45,11 @@ def without_reasoning(text: str) -> str:
     return _SPECIAL_TOKEN.sub("\n", "\n".join([*kept, "" if depth else text[at:]]))
 
 
+def without_last_sentence(text: str) -> str:
+    """Drops what a token limit may have cut: `approve` of `approve with conditions`, or 6.1 of 6.125."""
+    return text[: max(text.rfind("\n"), text.rfind(". ")) + 1]
+
+
 def tags_as_lines(text: str) -> str:
     """Rewrites XML as labelled lines: an element that holds others becomes the head of a list."""
     if "<" not in text:
