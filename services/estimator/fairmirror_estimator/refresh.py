@@ -19,7 +19,7 @@ CHECKPOINT = "monitor"
 CHECKPOINT_SECONDS = 60
 MOST_AT_ONCE = 50_000  # entries, so that a long catch-up saves its progress and can be stopped
 
-ROLES = ("gateway", "worker", "estimator")
+ROLES = ("gateway", "worker")  # those whose absence this estimator can report
 STALE_SECONDS = 120  # past the time at which a refresh was due
 BACKLOG_SECONDS = 900
 
@@ -92,7 +92,7 @@ def _snapshot(monitor: Monitor, store: Store) -> pb.Snapshot:
     snapshot = monitor.snapshot({route: waiting.pending for route, waiting in backlog.items()})
     operations = snapshot.operations
     operations.refreshed_at.CopyFrom(moment(now))
-    operations.instances.update({role: alive[role] for role in ROLES})
+    operations.instances.update({role: alive[role] for role in (*ROLES, "estimator")})
     for route in sorted({*monitor.routes, *backlog}):
         pending, oldest = backlog.get(route, (0, now))
         calls, dollars = spent.get(route, (0, 0))
@@ -110,7 +110,7 @@ def _snapshot(monitor: Monitor, store: Store) -> pb.Snapshot:
 
 
 def _alerts(operations: pb.Operations) -> Iterator[pb.Alert]:
-    for role in ("gateway", "worker"):
+    for role in ROLES:
         if not operations.instances[role]:
             yield alert("service_gone", f"No {role} is running.", service=role)
     for route in operations.routes:

@@ -3,6 +3,9 @@
 import math
 from bisect import bisect_left
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.betting import Array, log_mean, threshold
 from fairmirror_estimator.monitor.watch import INSIDE, NONZERO
@@ -12,14 +15,15 @@ PATIENCE = 7  # days: a suggested share aims to settle the question within this 
 MOST_PAIRS = 10**9
 
 
+def decided(log_wealth: Array, alpha: float) -> NDArray[np.bool_]:
+    """Where a wealth, whose last axes are claim, side and bet, gives a verdict."""
+    won = log_mean(log_wealth) >= threshold(alpha)
+    return np.asarray(won[..., NONZERO, :].any(axis=-1) | won[..., INSIDE, :].all(axis=-1))
+
+
 def pairs_to_verdict(growth: Array, alpha: float) -> int | None:
-    """The pairs at which a verdict comes, if each adds `growth` to the log wealth by claim, side and bet."""
-
-    def decided(pairs: int) -> bool:
-        won = log_mean(pairs * growth) >= threshold(alpha)
-        return bool(won[NONZERO].any() or won[INSIDE].all())
-
-    pairs = bisect_left(range(MOST_PAIRS), True, key=decided)
+    """The pairs at which a verdict comes, if each adds `growth` to the log wealth."""
+    pairs = bisect_left(range(MOST_PAIRS), True, key=lambda pairs: bool(decided(pairs * growth, alpha)))
     return pairs if pairs < MOST_PAIRS else None
 
 
