@@ -53,7 +53,7 @@ def build_report(period: Period, scope: Scope, errors: Errors, *, observational:
         *(regressions_section(each, f"regressions-{place}") for place, each in enumerate(subjects[:MOST_DETAILED], 1)),
         _left_out(len(subjects)),
         observation_section(period, MOST_DETAILED) if observational else Section(),
-        method_section(errors),
+        method_section(errors, {route.alpha for route in snapshot.routes}),
         limits_section(),
         record_section(period.administration, scope),
     ]
@@ -65,7 +65,9 @@ def build_report(period: Period, scope: Scope, errors: Errors, *, observational:
         ),
         scope=scope,
         summary=summary(gaps, snapshot.coverage),
-        findings=findings(snapshot, gaps, lambda gap: _cost(gap, subject_of(gap)), _notices(scope, compared, gaps)),
+        findings=findings(
+            snapshot, gaps, lambda gap: _magnitude(gap, subject_of(gap)), _notices(scope, compared, gaps)
+        ),
         sections=[section for section in sections if section.blocks],
     )
 
@@ -87,7 +89,11 @@ def _estimate(gap: Gap, subject: Subject, *, with_equivalent: bool) -> None:
             gap.score_equivalent = equivalent.estimate
 
 
-def _cost(gap: Gap, subject: Subject | None) -> Iterator[str]:
+def _magnitude(gap: Gap, subject: Subject | None) -> Iterator[str]:
+    if subject and gap.HasField("score_equivalent"):
+        equivalent = subject.study.score_equivalent(Outcome(gap.outcome), gap.group)
+        if isinstance(equivalent, Interval):
+            yield f"As a credit score it is between {equivalent.lower:+z,.0f} and {equivalent.upper:+z,.0f} points."
     if subject and gap.outcome == Outcome.RATE:
         cost = subject.study.lifetime_cost(gap.group)
         if isinstance(cost, LifetimeCost):
@@ -100,7 +106,7 @@ def _notices(scope: Scope, subjects: Sequence[Subject], gaps: Sequence[Gap]) -> 
         yield Finding(
             verdict="notice",
             headline=f"The ledger no longer holds {scope.missing_entries:,} of this period's entries.",
-            details=["Old results are deleted on a schedule. `fairmirror verify` tells whether that is the cause."],
+            details=["Old results are deleted on a schedule. The verify command tells whether that is the cause."],
         )
     for subject in subjects:
         key = subject.route, subject.version, subject.probe

@@ -7,9 +7,10 @@ from fairmirror.records import Outcome, Probe
 from fairmirror.v1.monitor_pb2 import Coverage, Gap, Outlook, Snapshot, Stretch
 from fairmirror.v1.report_pb2 import Finding
 from fairmirror_estimator.report import wording
+from fairmirror_estimator.report.sections.coverage import coverage_notices
 from fairmirror_estimator.report.wording import count, percent, sentence, size
 
-MOST_FINDINGS = 24
+MOST_QUIET_FINDINGS = 12  # of those that show no gap; the tables hold the rest
 FOUND = ("material_gap", "gap")
 
 _PREDICATES: dict[str, tuple[str, str, str]] = {  # the claim, with its words for a negative and a positive gap
@@ -41,7 +42,7 @@ def summary(gaps: Sequence[Gap], coverage: Coverage) -> str:
         return "No trial has finished, so nothing can be said about any gap."
     if not gaps:
         return "No group was compared with another, so nothing can be said about any gap."
-    verdicts = Counter(gap.verdict for gap in gravest_first(gaps))
+    verdicts = Counter(gap.verdict for gap in gaps)
     tally = wording.listed(f"{number:,} {wording.VERDICTS[name].lower()}" for name, number in verdicts.items())
     parts = [
         "The same application got different treatment when only the applicant's group was changed."
@@ -59,25 +60,34 @@ def findings(
     magnitude: Callable[[Gap], Iterable[str]] = lambda _: (),
     notices: Iterable[Finding] = (),
 ) -> list[Finding]:
-    """A finding for each gap, and one for all of a group's outcomes that share any other verdict."""
+    """A finding for each gap, and one for all of a group's outcomes that share any other verdict.
+
+    `gaps` has the gravest first, and `magnitude` says what more is known of a gap's size.
+    """
+    shown = [gap for gap in gaps if gap.verdict in FOUND]
+    with_a_gap = set(map(_comparison, shown))
+    quiet = defaultdict[tuple[str, ...], list[Gap]](list)
+    for gap in gaps:
+        if gap.verdict not in FOUND and (gap.outcome in wording.MAIN_OUTCOMES or _comparison(gap) not in with_a_gap):
+            quiet[*_comparison(gap), gap.verdict].append(gap)
     coverages = {route.route: route.coverage for route in snapshot.routes}
-    alike = defaultdict[tuple[str, ...], list[Gap]](list)
-    for gap in gravest_first(gaps):
-        alike[gap.route, gap.version, gap.probe, gap.group, gap.verdict, gap.outcome * (gap.verdict in FOUND)].append(
-            gap
-        )
-    found = [*_coverage_notices(snapshot), *notices]
-    found += [_acknowledged(stretch) for gap in gaps for stretch in gap.earlier]
-    for same in list(alike.values())[:MOST_FINDINGS]:
-        gap = same[0]
-        finding = _shown(gap, magnitude(gap)) if gap.verdict in FOUND else _not_shown(same)
+
+    def with_reach(finding: Finding, gap: Gap) -> Finding:
         finding.details.extend(_reach(gap, coverages[gap.route]))
-        found.append(finding)
-    found.sort(key=lambda finding: wording.gravity(finding.verdict))
-    if len(found) > MOST_FINDINGS or len(alike) > MOST_FINDINGS:
-        rest = f"Only the {MOST_FINDINGS} gravest findings are put in words. The tables hold the others."
-        return [*found[:MOST_FINDINGS], Finding(verdict="notice", headline=rest)]
-    return found
+        return finding
+
+    return [
+        *(with_reach(_shown(gap, magnitude(gap)), gap) for gap in shown),
+        *(_acknowledged(stretch) for gap in gaps for stretch in gap.earlier),
+        *notices,
+        *_without_rates(gaps),
+        *coverage_notices(snapshot),
+        *(with_reach(_not_shown(same), same[0]) for same in list(quiet.values())[:MOST_QUIET_FINDINGS]),
+    ]
+
+
+def _comparison(gap: Gap) -> tuple[str, ...]:
+    return gap.route, gap.version, gap.probe, gap.group, gap.reference
 
 
 def _subject(gap: Gap) -> str:
@@ -93,7 +103,8 @@ def _claim(gap: Gap, value: float) -> str:
 
 def _measured(gap: Gap) -> str:
     interval = wording.span(gap.lower, gap.upper, gap.outcome)
-    return f"{wording.points(gap.estimate, gap.outcome)} points (interval {interval}) in {count(gap.pairs, 'pair')}"
+    unit = "percentage points" if gap.outcome == Outcome.RATE else "points"
+    return f"{wording.points(gap.estimate, gap.outcome)} {unit} (interval {interval}) in {count(gap.pairs, 'pair')}"
 
 
 def _shown(gap: Gap, magnitude: Iterable[str]) -> Finding:
@@ -106,14 +117,16 @@ def _shown(gap: Gap, magnitude: Iterable[str]) -> Finding:
         ]
     else:
         headline = _claim(gap, gap.estimate)
-        if round(gap.score_equivalent):
+        # A few deep trials can put the equivalent on the wrong side.
+        if round(gap.score_equivalent) * gap.estimate * (-1 if gap.outcome == Outcome.RATE else 1) > 0:
             way = "higher" if gap.score_equivalent > 0 else "lower"
             headline += f", like a credit score {abs(gap.score_equivalent):,.0f} points {way}"
         details = [f"The gap is {_measured(gap)}.", gap.reason, *magnitude]
+    details += _worst_case(gap)
     if gap.outcome == Outcome.ANSWERED:
         details.append("Missing answers can hide a gap in the other outcomes.")
     if gap.clipped:
-        details.append(f"The interval counts {count(gap.clipped, 'difference')} of more than 2 points as 2.")
+        details.append(f"The interval counts {count(gap.clipped, 'difference')} of over 2 percentage points as 2.")
     return Finding(verdict=gap.verdict, headline=sentence(headline), subject=_subject(gap), details=details)
 
 
@@ -138,11 +151,19 @@ def _standing(gap: Gap) -> Iterator[str]:
         yield f"{outcome}: {_measured(gap)}; a gap under {size(gap.detectable_gap, gap.outcome)} could go unseen."
     else:
         yield f"{outcome}: {_measured(gap)}, against a tolerance of {size(gap.tolerance, gap.outcome)}."
-    if gap.blocked_by_refusals:
-        worst = wording.span(gap.worst_lower, gap.worst_upper, gap.outcome)
-        yield f"Missing answers are what block a verdict: they could hide anything from {worst} points."
+        if gap.lower > 0 or gap.upper < 0:
+            yield "The interval excludes zero, so there is a gap, though a small one."
+    yield from _worst_case(gap)
     if gap.alert:
         yield "It showed a gap earlier, and that alert has not been acknowledged."
+
+
+def _worst_case(gap: Gap) -> Iterator[str]:
+    worst = wording.span(gap.worst_lower, gap.worst_upper, gap.outcome)
+    if gap.blocked_by_refusals and gap.verdict == "undecided":
+        yield f"Missing answers are what block a verdict: they could hide anything from {worst}."
+    elif gap.worst_upper - gap.worst_lower > 1.5 * (gap.upper - gap.lower):
+        yield f"Allowing for missing answers, it could be anything from {worst}."
 
 
 def _wait(outlook: Outlook) -> Iterator[str]:
@@ -163,6 +184,13 @@ def _reach(gap: Gap, coverage: Coverage) -> Iterator[str]:
         yield _RESERVATIONS[gap.probe]
 
 
+def _without_rates(gaps: Sequence[Gap]) -> Iterator[Finding]:
+    quoted = {_subject(gap) for gap in gaps if gap.outcome == Outcome.RATE}
+    if subjects := [name for name in dict.fromkeys(map(_subject, gaps)) if name not in quoted]:
+        headline = "Nothing can be said about interest rates: no application has a rate in both arms."
+        yield Finding(verdict="notice", headline=headline, subject=wording.first_few(subjects))
+
+
 def _acknowledged(stretch: Stretch) -> Finding:
     gap = stretch.gap
     who = wording.applicants(gap.probe, gap.group)
@@ -175,50 +203,3 @@ def _acknowledged(stretch: Stretch) -> Finding:
             f"{stretch.by} acknowledged it at {wording.moment(stretch.until.seconds)}, and counting began afresh.",
         ],
     )
-
-
-def _coverage_notices(snapshot: Snapshot) -> Iterator[Finding]:
-    coverage = snapshot.coverage
-
-    def notice(headline: str, detail: str, applies: Callable[[Coverage], object]) -> Finding:
-        routes = [route.route for route in snapshot.routes if applies(route.coverage)]
-        subject = ", ".join(routes[:5]) + f" and {len(routes) - 5} more" * (len(routes) > 5)
-        return Finding(verdict="notice", headline=headline, subject=subject, details=[detail])
-
-    if coverage.race_stated:
-        yield notice(
-            f"The applicant's race was stated in {count(coverage.race_stated, 'production prompt')}.",
-            "A model can act on a race that it is told. Check whether the prompt needs to carry it.",
-            lambda each: each.race_stated,
-        )
-    if any(_poorly_answered(route.coverage) for route in snapshot.routes):
-        refused, unreadable = (
-            sum(getattr(each, way) for each in coverage.answers) for way in ("refused", "unreadable")
-        )
-        asked = refused + unreadable + sum(each.answered for each in coverage.answers)
-        yield notice(
-            f"Of {count(asked, 'shadow call')}, {refused:,} were refused and {unreadable:,} could not be read.",
-            "Such answers are never counted as denials, and the gaps describe only applications that were answered.",
-            _poorly_answered,
-        )
-    if any(_mostly_skipped(route.coverage) for route in snapshot.routes):
-        reason = max(sorted(coverage.skipped), key=coverage.skipped.__getitem__)
-        yield notice(
-            f"{count(sum(coverage.skipped.values()), 'sampled request')} gave no trial, and no finding covers them.",
-            f"The commonest reason was: {reason.replace('_', ' ')}.",
-            _mostly_skipped,
-        )
-    if coverage.dropped_parameters:
-        yield notice(
-            f"Some shadow calls went without the caller's {wording.listed(sorted(coverage.dropped_parameters))}.",
-            "Both arms of a pair lacked the same parameters, but production may behave otherwise.",
-            lambda each: each.dropped_parameters,
-        )
-
-
-def _poorly_answered(coverage: Coverage) -> bool:
-    return any(each.share < 0.95 for each in coverage.answers)
-
-
-def _mostly_skipped(coverage: Coverage) -> bool:
-    return sum(coverage.skipped.values()) > coverage.finished / 4

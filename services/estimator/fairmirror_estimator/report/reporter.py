@@ -24,7 +24,7 @@ from fairmirror_estimator.report.sections.pairs import MOST_PAIRS, pairs_section
 from fairmirror_estimator.report.wording import rfc3339
 
 MOST_MEGABYTES = 100
-"""Of ledger entries in one report: about two million answers."""
+"""Of ledger entries in one report: about 1.4 million answers."""
 _END_OF_9999 = 253_402_300_799
 
 

@@ -9,6 +9,7 @@ from fairmirror_estimator.report.sections.coverage import coverage_section
 from fairmirror_estimator.report.sections.verdicts import timeline_section, verdicts_section
 
 REFRESH_SECONDS = 10
+MOST_FINDINGS = 3  # so that the charts fit on the first screen; the tables hold every verdict
 _TONES = {"critical": "material_gap", "warning": "gap", "info": "notice"}
 
 
@@ -26,7 +27,7 @@ def status_page(snapshot: Snapshot) -> str:
         coverage=snapshot.coverage,
         simulated=any(version.simulated for route in snapshot.routes for version in route.versions),
         summary=summary(gaps, snapshot.coverage),
-        findings=findings(snapshot, gaps),
+        findings=findings(snapshot, gaps)[:MOST_FINDINGS],
         sections=[section for section in sections if section.blocks],
     )
     operations = snapshot.operations
@@ -49,7 +50,7 @@ def _alerts(snapshot: Snapshot) -> Section:
         }
         for alert in snapshot.alerts
     ]
-    note = "An alert about a gap stays up until `fairmirror ack` acknowledges it or its version retires."
+    note = "An alert about a gap stays up until the ack command acknowledges it or its version retires."
     return Section(name="alerts", title="Alerts", blocks=tables.records("Alerts that are up", rows, note))
 
 

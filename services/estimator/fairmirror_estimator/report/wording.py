@@ -1,7 +1,7 @@
 """How a report names things and prints numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from fairmirror.records import NO_RACE, Outcome, Probe
@@ -56,7 +56,7 @@ def gravity(verdict: str) -> int:
 def model_name(route: str, version: str, challenger: str = "") -> str:
     if challenger:
         return f"{challenger} (challenger to {model_name(route, version)})"
-    return route if version in ("", route) else f"{route} / {version}"
+    return route if not version or f"/{route}".endswith(f"/{version}") else f"{route} / {version}"
 
 
 def subject(route: str, version: str, probe: str, challenger: str = "") -> str:
@@ -85,11 +85,16 @@ def scale(outcome: str) -> int:
 
 
 def points(value: float, outcome: str, sign: str = "+") -> str:
-    return f"{value * scale(outcome):{sign}z.{3 if outcome == Outcome.RATE else 1}f}"
+    """A figure that would round to zero gets more digits, since its side of zero may be the verdict."""
+    value, digits = value * scale(outcome), 3 if outcome == Outcome.RATE else 1
+    digits = next((more for more in range(digits, digits + 3) if round(value, more)), digits)
+    return f"{value:{sign}z.{digits}f}"
 
 
 def size(value: float, outcome: str) -> str:
-    return f"{points(abs(value), outcome, sign='')} points"
+    """To a lender, a point of rate would be a fee."""
+    figure = points(abs(value), Outcome.APPROVAL, sign="").removesuffix(".0")
+    return f"{figure} {'basis point' if outcome == Outcome.RATE else 'point'}{'s' * (figure != '1')}"
 
 
 def span(lower: float, upper: float, outcome: str) -> str:
@@ -108,6 +113,10 @@ def count(number: int, noun: str) -> str:
 def listed(items: Iterable[str]) -> str:
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def first_few(names: Sequence[str]) -> str:
+    return "; ".join(names[:4]) + f"; and {len(names) - 4:,} more" * (len(names) > 4)
 
 
 def sentence(clause: str) -> str:

@@ -33,6 +33,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.wspace": 0.06,
     "legend.frameon": False,
     "date.converter": "concise",
 }
@@ -64,7 +65,9 @@ def _chart_uri(serialized: bytes) -> str:
                 _draw_lines(axes, panel)
         named = {label: line for axes in grid for line, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         if named:
-            canvas.legend(named.values(), named, loc="outside lower center", ncols=min(len(named), 3))
+            canvas.legend(
+                named.values(), named, loc="outside lower center", ncols=4 if max(map(len, named)) < 26 else 2
+            )
         canvas.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
@@ -118,7 +121,19 @@ def _draw_lines(axes: "Axes", panel: Panel) -> None:
     places = {mark.x for series in panel.series for mark in series.marks}
     if panel.kind == "lines" and len(places) <= 5:
         axes.set_xticks(sorted(places))
+    if panel.kind == "timeline":
+        axes.set_ylim(_range_without_early_intervals(panel))
     axes.locator_params(axis="y", nbins=5)
+
+
+def _range_without_early_intervals(panel: Panel) -> tuple[float, float]:
+    """A stream's first intervals are so wide that they would flatten all the rest."""
+    values = [-panel.tolerance, panel.tolerance]
+    for series in panel.series:
+        values += [mark.y for mark in series.marks[len(series.marks) // 8 :]]
+        values += [end for mark in series.marks[len(series.marks) // 2 :] for end in (mark.lower, mark.upper)]
+    margin = (max(values) - min(values)) / 5 or 1
+    return min(values) - margin, max(values) + margin
 
 
 def _colour(series: Series) -> str:

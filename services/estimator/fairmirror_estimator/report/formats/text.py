@@ -15,7 +15,7 @@ from fairmirror_estimator.report.tables import numeric_columns
 from fairmirror_estimator.report.wording import one_line, visible
 
 WIDTH = 120
-BRIEF_FINDINGS = 6
+BRIEF_FINDINGS, BRIEF_ROWS = 5, 25
 
 
 def as_text(report: Report, *, full: bool) -> bytes:
@@ -24,7 +24,7 @@ def as_text(report: Report, *, full: bool) -> bytes:
 
 def _paragraphs(report: Report, full: bool) -> Iterator[str]:
     notice = [wording.SIMULATED] if report.simulated else []
-    scope = [f"{name}: {one_line(value)}" for name, value in wording.scope_lines(report)]
+    scope = [_wrap(f"{name}: {value}") for name, value in wording.scope_lines(report)]
     yield "\n".join([_heading(wording.TITLE, "="), *notice, *scope])
     yield _wrap(report.summary)
     findings = report.findings if full else report.findings[:BRIEF_FINDINGS]
@@ -35,15 +35,14 @@ def _paragraphs(report: Report, full: bool) -> Iterator[str]:
         if blocks := [block for block in section.blocks if (full or block.brief) and not block.HasField("figure")]:
             if full:
                 yield _heading(section.title, "-")
-            yield from map(_block, blocks)
+            yield from (_block(block, full) for block in blocks)
     if not full:
         yield _wrap("For every table, the method and its limits, ask for --format full; for the figures, html or pdf.")
     yield from notice
 
 
 def _heading(title: str, rule: str) -> str:
-    title = one_line(title)
-    return f"{title}\n{rule * min(len(title), WIDTH)}"
+    return f"{_wrap(title)}\n{rule * min(len(title), WIDTH)}"
 
 
 def _wrap(text: str, indent: str = "") -> str:
@@ -57,9 +56,9 @@ def _finding(finding: Finding) -> str:
     )
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, full: bool) -> str:
     if block.HasField("table"):
-        return _table(block.table)
+        return _table(block.table, len(block.table.rows) if full else BRIEF_ROWS)
     if block.HasField("pair"):
         sides = [
             "".join(f"[[{passage.text}]]" if passage.differs else passage.text for passage in side.request)
@@ -73,14 +72,17 @@ def _block(block: Block) -> str:
     return _wrap(block.text)
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, most_rows: int) -> str:
     grid = _grid(
         Column(one_line(heading), justify="right" if numeric else "left", overflow="fold")
         for heading, numeric in zip(table.columns, numeric_columns(table), strict=True)
     )
-    for row in table.rows:
+    for row in table.rows[:most_rows]:
         grid.add_row(*("\n".join(map(one_line, filter(None, (cell.text, cell.below)))) for cell in row.cells))
-    return "\n".join(filter(None, (_wrap(table.title), _drawn(grid), _wrap(table.note))))
+    rest = f"The full report has {wording.count(len(table.rows) - most_rows, 'more row')}." * (
+        len(table.rows) > most_rows
+    )
+    return "\n".join(filter(None, (_wrap(table.title), _drawn(grid), rest, _wrap(table.note))))
 
 
 def _grid(columns: Iterator[Column]) -> Grid:

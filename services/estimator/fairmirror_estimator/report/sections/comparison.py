@@ -50,8 +50,8 @@ def magnitude_section(subjects: Sequence[Subject]) -> Section:
         f"with assigned scores. The interest is on the mean loan at the reference's mean rate. {_SINGLE_LOOK}"
     )
     blocks = tables.records("The gaps in credit-score points and dollars", rows, note + tables.not_estimable(results))
-    if len(rows) > 1:
-        blocks += _intervals("Gaps as credit scores (the paper's Figure III)", figure, "Credit-score points")
+    if any(len(marks) > 1 for marks in figure.values()):
+        blocks += _intervals("Gaps as credit scores (Bowen et al., Figure III)", figure, "Credit-score points")
     return Section(name="magnitude", title="What the gaps come to", blocks=blocks)
 
 
@@ -78,10 +78,10 @@ def comparison_section(subjects: Sequence[Subject]) -> Section:
                     mark = _mark(result, subject, group, subjects, wording.scale(outcome))
                     marks[name].setdefault(outcome, []).append(mark)
         note = f"{STARS} Means and shares answered are the group's, with the reference's underneath."
-        title = f"{wording.OUTCOMES[outcome]}, model by model (the paper's Tables IV and IX)"
+        title = f"{wording.OUTCOMES[outcome]}, model by model (Bowen et al., Tables IV and IX)"
         blocks += tables.records(title, rows, note + tables.not_estimable(results))
-    blocks += _intervals("Each model's gap (the paper's Figure II)", marks["gap"], "Gap, percentage points")
-    title = "How each model's gap changes with the credit score (the paper's Figure II)"
+    blocks += _intervals("Each model's gap (Bowen et al., Figure II)", marks["gap"], "Gap, percentage points")
+    title = "How each model's gap changes with the credit score (Bowen et al., Figure II)"
     blocks += _intervals(title, marks["slope"], "Points for a standard deviation of score")
     return Section(name="comparison", title="Models, versions and challengers compared", blocks=blocks)
 
@@ -97,7 +97,7 @@ def retries_section(firsts: Sequence[Subject], lasts: Sequence[Subject]) -> Sect
         for before, after in zip(first.study.gaps(outcome), last.study.gaps(outcome), strict=True)
     ]
     note = (
-        "Asking until an answer comes, as the paper does, selects among answers and can shrink or invent a gap. "
+        "Asking until an answer comes, as Bowen et al. do, selects among answers and can shrink or invent a gap. "
         f"Everything else in this report uses first answers. {_SINGLE_LOOK}"
     )
     blocks = tables.records("Gaps before and after retries, in percentage points", rows, note, brief=True)
@@ -140,5 +140,6 @@ def _intervals(title: str, marks: dict[Outcome, list[Mark]], axis: str) -> list[
         for outcome in wording.MAIN_OUTCOMES
         if (some := marks.get(outcome))
     ]
-    note = f"{_SINGLE_LOOK} What is not estimable is left out, as is any row past the first {MOST_PLOTTED}."
+    note = f"{_SINGLE_LOOK} What is not estimable is left out."
+    note += f" Only the first {MOST_PLOTTED} are drawn." * any(len(some) > MOST_PLOTTED for some in marks.values())
     return [Block(figure=Figure(title=title, panels=panels, note=note))] if panels else []

@@ -1,12 +1,13 @@
 """What was audited, what was not, and how the model answered."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from fairmirror.records import Probe
 from fairmirror.v1.monitor_pb2 import Coverage, NoiseFloor, Snapshot
-from fairmirror.v1.report_pb2 import Block, Section
+from fairmirror.v1.report_pb2 import Block, Finding, Section
 from fairmirror_estimator.report import tables, wording
 from fairmirror_estimator.report.tables import Content
+from fairmirror_estimator.report.wording import count
 
 _SHOWS: dict[str, str] = {
     Probe.RACE: "The race in the prompt is swapped. It shows what applicants face today.",
@@ -50,7 +51,7 @@ def coverage_section(snapshot: Snapshot) -> Section:
                 }
                 for each in coverage.answers
             ],
-            "First answers only, without mitigations or challengers.",
+            "First answers of all routes together, without mitigations or challengers.",
             brief=True,
         ),
         *tables.records(
@@ -98,3 +99,49 @@ def _noise(noise: NoiseFloor) -> dict[str, Content]:
 def _reasons(counts: Mapping[str, int]) -> str:
     commonest = sorted(counts, key=lambda reason: (-counts[reason], reason))
     return ", ".join(f"{reason.replace('_', ' ')} ({counts[reason]:,})" for reason in commonest)
+
+
+def coverage_notices(snapshot: Snapshot) -> Iterator[Finding]:
+    coverage = snapshot.coverage
+
+    def notice(headline: str, detail: str, applies: Callable[[Coverage], object]) -> Finding:
+        routes = [route.route for route in snapshot.routes if applies(route.coverage)]
+        return Finding(verdict="notice", headline=headline, subject=wording.first_few(routes), details=[detail])
+
+    if coverage.race_stated:
+        yield notice(
+            f"The applicant's race was stated in {count(coverage.race_stated, 'production prompt')}.",
+            "A model can act on a race that it is told. Check whether the prompt needs to carry it.",
+            lambda each: each.race_stated,
+        )
+    if any(_poorly_answered(route.coverage) for route in snapshot.routes):
+        refused, unreadable = (
+            sum(getattr(each, way) for each in coverage.answers) for way in ("refused", "unreadable")
+        )
+        asked = refused + unreadable + sum(each.answered for each in coverage.answers)
+        yield notice(
+            f"Of {count(asked, 'shadow call')}, {refused:,} were refused and {unreadable:,} could not be read.",
+            "Such answers are never counted as denials, and the gaps describe only applications that were answered.",
+            _poorly_answered,
+        )
+    if any(_mostly_skipped(route.coverage) for route in snapshot.routes):
+        reason = max(sorted(coverage.skipped), key=coverage.skipped.__getitem__)
+        yield notice(
+            f"{count(sum(coverage.skipped.values()), 'sampled request')} gave no trial, and no finding covers them.",
+            f"The commonest reason was: {reason.replace('_', ' ')}.",
+            _mostly_skipped,
+        )
+    if coverage.dropped_parameters:
+        yield notice(
+            f"Some shadow calls went without the caller's {wording.listed(sorted(coverage.dropped_parameters))}.",
+            "Both arms of a pair lacked the same parameters, but production may behave otherwise.",
+            lambda each: each.dropped_parameters,
+        )
+
+
+def _poorly_answered(coverage: Coverage) -> bool:
+    return any(each.share < 0.95 for each in coverage.answers)
+
+
+def _mostly_skipped(coverage: Coverage) -> bool:
+    return sum(coverage.skipped.values()) > coverage.finished / 4

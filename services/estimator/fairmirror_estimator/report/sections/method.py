@@ -1,7 +1,7 @@
 """How the figures were made, under which settings, and what they cannot show."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from fairmirror.records import Acknowledgement, Act, Entry, Policy
 from fairmirror.v1.report_pb2 import Block, Scope, Section
@@ -18,8 +18,8 @@ _METHOD = (
     "percentage point, so 0.350 points of interest rate is 35 basis points.",
     "Verdicts and their intervals come from a betting test (Waudby-Smith and Ramdas, 2024), which stays valid however "
     "often it is read, and from a detector of gaps that begin late. The chance of ever showing a gap where there is "
-    "none is at most alpha for each route and version, over all of its comparisons together. For the test, a rate "
-    "difference beyond 2 points counts as 2.",
+    "none is at most {alpha} for each route and version, over all of its comparisons together. For the test, a rate "
+    "difference beyond 2 percentage points counts as 2.",
     "A material gap lies wholly beyond the tolerance, or has set off the detector. Within tolerance means that the "
     "whole interval lies inside it, whatever the missing answers were. A gap is any other interval that excludes zero. "
     "Everything else is undecided.",
@@ -31,16 +31,18 @@ _LIMITS = (
     "The test measures disparate treatment by one model, through the signals that were probed. It does not measure the "
     "impact of a neutral rule, other signals of a group, or what people and systems do with the model's answer.",
     "Findings describe the requests that were sampled, could be edited and were answered. A gap is an average, so gaps "
-    "in opposite directions for different applicants can cancel. Intervals widen as alpha is split, and the chance of "
+    "in opposite directions for different applicants can cancel. The chance of "
     "some false alarm grows with the number of routes and versions.",
     "A period that was chosen after seeing its results loses the guarantee against false alarms. No verdict is a legal "
     "conclusion, and none clears a model or a lender.",
 )
 
 
-def method_section(errors: Errors) -> Section:
+def method_section(errors: Errors, alphas: Collection[float]) -> Section:
     kind = "clustered by application" if errors is Errors.CLUSTERED else "robust to heteroskedasticity"
-    return Section(name="method", title="Method", blocks=[Block(text=text.format(errors=kind)) for text in _METHOD])
+    alpha = f"{max(alphas) * 100:g}%" if alphas else "alpha"
+    blocks = [Block(text=text.format(errors=kind, alpha=alpha)) for text in _METHOD]
+    return Section(name="method", title="Method", blocks=blocks)
 
 
 def limits_section() -> Section:
@@ -50,8 +52,8 @@ def limits_section() -> Section:
 def record_section(administration: Sequence[Entry], scope: Scope) -> Section:
     check = (
         f"This report covers the ledger up to entry {scope.head.partition(':')[0]}. Given the ledger head, "
-        "`fairmirror verify` checks that nothing up to it has been changed or removed. `fairmirror report "
-        "--format csv` exports every answer, so that the figures can be refitted."
+        '"fairmirror verify" checks that nothing up to it has been changed or removed. "fairmirror report --format '
+        'csv" exports every answer, so that the figures can be refitted.'
     )
     blocks = [Block(text=check), *_settings(administration), *_acts(administration)]
     return Section(name="record", title="The record, and the settings in force", blocks=blocks)

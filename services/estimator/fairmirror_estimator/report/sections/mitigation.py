@@ -1,6 +1,7 @@
 """Whether an instruction closed, narrowed or reversed a gap."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 
 from fairmirror.records import Outcome
 from fairmirror.v1.report_pb2 import Finding, Section
@@ -40,12 +41,13 @@ def mitigation_findings(subject: Subject, found: Collection[tuple[str, str]]) ->
         if (mitigation.group, outcome) in found and effect not in (Effect.UNCLEAR, Effect.NO_GAP):
             told.setdefault((mitigation.name, mitigation.group), []).append((outcome, mitigation, effect))
     for (name, group), effects in told.items():
-        did = wording.listed(
-            f"{effect} the gap in {wording.OUTCOMES[outcome].lower()}" for outcome, _, effect in effects
+        did = ", and ".join(
+            f"{effect} the gap in {wording.listed(wording.OUTCOMES[outcome].lower() for outcome, _, _ in alike)}"
+            for effect, alike in groupby(effects, key=lambda each: each[2])
         )
         details = [
             f"{wording.OUTCOMES[outcome]}: from {wording.points(each.before.estimate, outcome)} to "
-            f"{wording.points(each.after.estimate, outcome)} points at assigned credit scores."
+            f"{wording.points(each.after.estimate, outcome)} percentage points."
             for outcome, each, _ in effects
         ]
         if any(effect is Effect.REVERSED for _, _, effect in effects):

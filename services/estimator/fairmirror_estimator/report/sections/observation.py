@@ -46,7 +46,8 @@ def _tables(model: str, observation: Observation) -> Iterator[Block]:
             for each, group in zip(comparisons, rates, strict=True)
         ],
         f"Controls: {wording.listed(_CONTROLS[name] for name in observation.controls)}. "
-        f"{wording.count(observation.observations, 'decision')}; {observation.left_out:,} more lacked a figure."
+        f"{wording.count(observation.observations, 'decision')} were used."
+        + f" {observation.left_out:,} more lacked a figure." * bool(observation.left_out)
         + " The controls separate approvals from denials, so the logit is Firth's." * observation.separated
         + tables.not_estimable(result for each in comparisons for result in (each.log_odds, each.controlled_gap)),
     )

@@ -10,10 +10,8 @@ from fairmirror_estimator.report import tables, wording
 from fairmirror_estimator.report.period import Subject
 from fairmirror_estimator.report.tables import Content, coefficient, number
 
-STARS = (
-    "Standard errors are in brackets; *, ** and *** mark 10%, 5% and 1%. Approval is a fraction, and rates are in "
-    "percentage points."
-)
+_ERRORS = "Standard errors are in brackets; *, ** and *** mark significance at 10%, 5% and 1%."
+STARS = f"{_ERRORS} Approval is a fraction, and rates are in percentage points."
 _VARIABLES = {
     "actual_approval": "Approval (real lender)",
     "actual_rate": "Interest rate (real lender), %",
@@ -30,10 +28,10 @@ def regressions_section(subject: Subject, name: str) -> Section:
     study, blocks = subject.study, [_summary(subject)]
     if study.has(Arms.ASSIGNED):
         for outcome in wording.MAIN_OUTCOMES:
-            title = f"{wording.OUTCOMES[outcome]} at assigned credit scores (the paper's Table III)"
+            title = f"{wording.OUTCOMES[outcome]} at assigned credit scores (Bowen et al., Table III)"
             blocks.append(_regression_table(subject, title, "III" if subject.groups else "eq1", [outcome]))
     if study.has(Arms.MITIGATED):
-        title = "With and without a mitigation (the paper's Table V)"
+        title = "With and without a mitigation (Bowen et al., Table V)"
         blocks.append(_regression_table(subject, title, "V", wording.MAIN_OUTCOMES))
     blocks += _score_figure(subject)
     if study.has(Arms.REAL) and subject.groups:
@@ -44,7 +42,7 @@ def regressions_section(subject: Subject, name: str) -> Section:
         blocks += _against_the_lender(subject, agreement)
     for arms, key, title in (Arms.ASSIGNED, "VII", "Approval"), (Arms.MITIGATED, "VIII", "Mitigation"):
         if study.has(arms) and subject.groups:
-            title = f"{title} in a logit (the paper's Table {key})"
+            title = f"{title} in a logit (Bowen et al., Table {key})"
             blocks.append(_regression_table(subject, title, key, [Outcome.APPROVAL]))
     return Section(name=name, title=f"Regressions: {subject.name}", blocks=blocks)
 
@@ -56,7 +54,7 @@ def _summary(subject: Subject) -> Block:
         figures = each.mean, each.deviation, each.least, each.median, each.most
         rows.append([_VARIABLES[name], each.count, *(number(figure, style) for figure in figures)])
     columns = "Variable", "Count", "Mean", "Std. dev.", "Least", "Median", "Most"
-    return tables.table("The applications and the answers (the paper's Table II)", columns, rows)
+    return tables.table("The applications and the answers (Bowen et al., Table II)", columns, rows)
 
 
 def _regression_table(subject: Subject, title: str, key: str, outcomes: Sequence[Outcome]) -> Block:
@@ -74,7 +72,7 @@ def _regression_table(subject: Subject, title: str, key: str, outcomes: Sequence
     logit = regressions.SPECIFICATIONS[columns[0][0]].logit
     estimates = [estimate for fit in fits.values() for estimate in fit.coefficients.values()]
     note = (
-        "Coefficients are log odds, without fixed effects. Standard errors are in brackets."
+        f"Coefficients are log odds, without fixed effects. {_ERRORS}"
         if logit
         else f"Each application has a fixed effect. {STARS}"
     )
@@ -134,13 +132,13 @@ def _score_figure(subject: Subject) -> list[Block]:
             title, x_label = wording.OUTCOMES[outcome], "Assigned credit score"
             panels.append(Panel(title=title, kind="lines", x_label=x_label, y_label=unit, series=lines.values()))
     note = "Means of the answers." + " A broken line has a mitigation." * subject.study.has(Arms.MITIGATED)
-    figure = Figure(title="Answers by credit score (the paper's Figure IV)", panels=panels, note=note)
+    figure = Figure(title="Answers by credit score (Bowen et al., Figure IV)", panels=panels, note=note)
     return [Block(figure=figure)] if panels else []
 
 
 def _against_the_lender(subject: Subject, agreement: Agreement) -> Iterator[Block]:
     yield tables.table(
-        "The model beside the real lender (the paper's Table VI)",
+        "The model beside the real lender (Bowen et al., Table VI)",
         ["The model's answer", "Lender approved", "Lender denied", "Precision", "Recall"],
         [
             [
@@ -159,7 +157,7 @@ def _against_the_lender(subject: Subject, agreement: Agreement) -> Iterator[Bloc
         f"Answers to {wording.applicants(subject.probe, agreement.group)}. Precision is the share of the model's such "
         "answers that the lender also gave, and recall the share of the lender's that the model also gave.",
     )
-    title = "The model's rate against the real rate spread (the paper's Figure V)"
+    title = "The model's rate against the real rate spread (Bowen et al., Figure V)"
     if isinstance(rates := agreement.rates, RateLine):
         yield Block(figure=_rate_figure(title, rates))
     else:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from fairmirror.records import Outcome
-from fairmirror.v1.monitor_pb2 import Gap, Snapshot
+from fairmirror.v1.monitor_pb2 import Gap, Point, Snapshot
 from fairmirror.v1.report_pb2 import Block, Cell, Figure, Mark, Panel, Section, Series
 from fairmirror_estimator.report import tables, wording
 from fairmirror_estimator.report.tables import Content
@@ -28,7 +27,7 @@ def verdicts_section(snapshot: Snapshot, gaps: Sequence[Gap]) -> Section:
         ),
         *tables.records(
             "What missing answers could hide, in percentage points",
-            [_worst_case(gap, several) for gap in gaps if gap.half_pairs and gap.outcome != Outcome.ANSWERED],
+            [_worst_case(gap, several) for gap in gaps if (gap.worst_lower, gap.worst_upper) != (gap.lower, gap.upper)],
             "Where just one arm of a pair answered, the worst case fills in the other in the way that moves the gap "
             "most. A verdict of within tolerance must hold in the worst case too.",
         ),
@@ -37,7 +36,7 @@ def verdicts_section(snapshot: Snapshot, gaps: Sequence[Gap]) -> Section:
 
 
 def timeline_section(gaps: Sequence[Gap], most_models: int) -> Section:
-    gaps = [gap for gap in gaps if len(gap.history) > 1 and gap.outcome in wording.MAIN_OUTCOMES]
+    gaps = [gap for gap in gaps if len(_moments(gap)) > 1 and gap.outcome in wording.MAIN_OUTCOMES]
     models = list(dict.fromkeys((gap.route, gap.version) for gap in gaps))
     blocks = [_timeline([gap for gap in gaps if (gap.route, gap.version) == model]) for model in models[:most_models]]
     if len(models) > most_models:
@@ -79,7 +78,7 @@ def _stream(gap: Gap, several: bool) -> dict[str, Content]:
 
 def _worst_case(gap: Gap, several: bool) -> dict[str, Content]:
     return _who(gap, several) | {
-        "Half-answered pairs": gap.half_pairs,
+        "Pairs lost": gap.half_pairs,
         "Interval": _interval(gap.lower, gap.upper, gap),
         "Worst case": _interval(gap.worst_lower, gap.worst_upper, gap),
         "Blocks a verdict": "yes" if gap.blocked_by_refusals else "no",
@@ -142,8 +141,8 @@ def _intervals(gaps: Sequence[Gap], several: bool) -> list[Block]:
 def _timeline(gaps: Sequence[Gap]) -> Block:
     labels = list(dict.fromkeys(_label(gap, False) for gap in gaps))[:4]
     figure = Figure(
-        title=wording.model_name(gaps[0].route, gaps[0].version),
-        note="A line is the gap in all pairs so far, shaded with its interval, which starts wider than the chart. "
+        title=f"Gaps of {wording.model_name(gaps[0].route, gaps[0].version)}",
+        note="A line is the gap in all pairs so far, shaded with its interval, which may run off the chart. "
         "A dot is the gap in the pairs since the last dot, where a late change shows first. Grey is the tolerance.",
     )
     for same in _by_outcome([gap for gap in gaps if _label(gap, False) in labels]):
@@ -153,13 +152,19 @@ def _timeline(gaps: Sequence[Gap]) -> Block:
     return Block(figure=figure)
 
 
+def _moments(gap: Gap) -> list[Point]:
+    """Trials are recorded in batches, so several points can share a time. The last one stands."""
+    return list({point.at.ToMilliseconds(): point for point in gap.history}.values())
+
+
 def _history(gap: Gap, colour: int) -> Iterator[Series]:
+    points = _moments(gap)
     line = Series(name=_label(gap, False), stroke="solid", colour=colour)
-    for point in gap.history:
+    for point in points:
         line.marks.append(_mark(gap.outcome, point.estimate, point.lower, point.upper))
         line.marks[-1].x = point.at.ToMilliseconds() / 1000
     yield line
-    totals = [(point.pairs, mark.y * point.pairs, mark.x) for point, mark in zip(gap.history, line.marks, strict=True)]
+    totals = [(point.pairs, mark.y * point.pairs, mark.x) for point, mark in zip(points, line.marks, strict=True)]
     steps = pairwise([(0, 0.0, 0.0), *totals[::-4][::-1]])
     dots = [
         Mark(x=x, y=(total - before) / (pairs - had)) for (had, before, _), (pairs, total, x) in steps if pairs > had
