@@ -1,6 +1,7 @@
 """Turns a table's text into numbers and labels, however they were typed."""
 
 import re
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -9,13 +10,14 @@ from fairmirror.errors import UserError
 _WORDS = dict.fromkeys(["yes", "y", "true", "t", "approve", "approved", "accept", "accepted"], "1") | dict.fromkeys(
     ["no", "n", "false", "f", "deny", "denied", "decline", "declined", "reject", "rejected"], "0"
 )
-_BLANKS = ["none", "-", "–", "—", "?"]
+_MANY = 30
+_BLANKS = ["none", "exempt", "-", "–", "—", "?"]
 _ORNAMENTS = "[ \u00a0\u202f'’$€£%]"
 
 
 def label_key(text: str) -> str:
     """What spellings of one label share: case and spacing do not count, and 1.0 is 1."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(text.casefold().split()))
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(normalize("NFKC", text).casefold().split()))
 
 
 def labels(column: pd.Series) -> pd.Series:
@@ -58,12 +60,10 @@ def numbers(column: pd.Series, decimal: str | None) -> pd.Series:
 
 
 def numbers_or_labels(column: pd.Series, decimal: str | None) -> pd.Series:
-    """Numbers if most rows hold them, so that one stray word is an error and does not make a thousand categories."""
-    text = _plain(column)
-    numeric = text.str.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?") & column.str.contains(r"\d")
-    if numeric.sum() == text.count() or (numeric.sum() > text.count() / 2 and text[numeric].nunique() > 12):
-        return numbers(column, decimal)
-    return numbers(column, decimal) if text.dropna().isin(["0", "1"]).all() else labels(column)
+    """A column of many different numbers is numbers, so that a stray word is an error and not a thousand levels."""
+    text = _plain(column).dropna()
+    numeric = text.str.fullmatch(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
+    return numbers(column, decimal) if numeric.all() or text[numeric].nunique() > _MANY else labels(column)
 
 
 def _plain(column: pd.Series) -> pd.Series:

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fairmirror_estimator.observation.controlled import controlled_logit
+from fairmirror_estimator.observation.terms import Terms, terms_of
 from fairmirror_estimator.regressions import Errors, Estimate, NotEstimable
 from fairmirror_estimator.regressions.inference import Floats
 from fairmirror_estimator.regressions.linear import Panel
-
-MAX_TERMS = 300
 
 CAVEAT = (
     "These are comparisons of different applicants. Anything that the lender weighed and the controls leave out can "
@@ -73,7 +72,7 @@ def observe(
     risk: pd.Series | None = None,
     defaulted: pd.Series | None = None,
 ) -> Observation | NotEstimable:
-    """Compare each group with the reference. A categorical control gets a dummy for each level but its first.
+    """Compare each group with the reference. Each control is numeric or categorical.
 
     An applicant's `risk` is, unless given, the chance of denial by a logit on the controls alone.
     """
@@ -86,33 +85,18 @@ def observe(
         return NotEstimable(f"every complete row is of the reference, {reference}")
     if y.min() == y.max():
         return NotEstimable("the outcome never varies")
-    levels = {
-        str(name): column.cat.remove_unused_categories().cat.categories[1:]
-        for name, column in controls[usable].select_dtypes("category").items()
-    }
-    terms = len(groups) + controls.shape[1] + sum(len(each) - 1 for each in levels.values()) + 1
-    if terms > MAX_TERMS:
-        widest = max(levels | {str(group.name): groups}, key=lambda name: len(levels.get(name, groups)))
-        return NotEstimable(f"the model would have {terms} terms, over the limit of {MAX_TERMS}, most from {widest!r}")
-    if terms >= len(y):
-        return NotEstimable(f"{len(y)} complete rows are too few for {terms} terms")
-
-    dummies = _dummies(group, groups)
-    credit: dict[str, Floats] = {}
-    for name, column in controls[usable].items():
-        credit |= _dummies(column, list(levels[name])) if name in levels else {str(name): column.to_numpy(float)}
-    constant = np.ones(len(y))
-    columns = [*dummies.values(), *credit.values(), constant]
-    logit = controlled_logit(y, np.column_stack(columns), tested=range(len(groups)))
+    terms = terms_of(y, group, groups, controls[usable])
+    if isinstance(terms, NotEstimable):
+        return terms
+    columns, dummies, constant = terms.groups | terms.credit, list(terms.groups.values()), np.ones(len(y))
+    logit = controlled_logit(y, np.column_stack(list(columns.values())), terms.settled, groups=len(groups))
     if isinstance(logit, NotEstimable):
         return logit
 
-    risks = _risks(y, [*credit.values(), constant]) if risk is None else risk[usable].to_numpy(float)
-    controlled, raw = _linear(y, columns), _linear(y, [*dummies.values(), constant])
+    risks = _risks(y, terms) if risk is None else risk[usable].to_numpy(float)
+    controlled, raw = _linear(y, list(columns.values())), _linear(y, [*dummies, constant])
     *reverse, denial, _ = (
-        [risks] * (len(groups) + 2)
-        if isinstance(risks, NotEstimable)
-        else _linear(risks, [*dummies.values(), 1 - y, constant])
+        [risks] * (len(groups) + 2) if isinstance(risks, NotEstimable) else _linear(risks, [*dummies, 1 - y, constant])
     )
 
     def rates(name: str) -> GroupRates:
@@ -128,12 +112,12 @@ def observe(
 
     return Observation(
         reference,
-        tuple(controls),
+        tuple(controls.columns),
         observations=len(y),
         left_out=len(usable) - len(y),
         separated=logit.separated,
         r_squared=logit.r_squared,
-        coefficients=dict(zip([*dummies, *credit, "(constant)"], logit.coefficients, strict=True)),
+        coefficients=dict(zip(columns, logit.coefficients, strict=True)),
         comparisons=[
             Comparison(name, logit.coefficients[at], controlled[at], raw[at], reverse[at], _a_star(reverse[at], denial))
             for at, name in enumerate(groups)
@@ -143,14 +127,11 @@ def observe(
     )
 
 
-def _dummies(column: pd.Series, levels: list[str]) -> dict[str, Floats]:
-    return {f"{column.name}={level}": (column == level).to_numpy(float) for level in levels}
-
-
-def _risks(y: Floats, credit: list[Floats]) -> Floats | NotEstimable:
+def _risks(y: Floats, terms: Terms) -> Floats | NotEstimable:
+    credit = list(terms.credit.values())
     if not any(map(np.ptp, credit)):
         return NotEstimable("no control varies, so there is no measure of risk")
-    blind = controlled_logit(y, np.column_stack(credit))
+    blind = controlled_logit(y, np.column_stack(credit), terms.settled)
     return blind if isinstance(blind, NotEstimable) else 1 - blind.chances
 
 

@@ -1,10 +1,10 @@
 """The finding: a logit of real decisions on the group and the credit controls."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from fairmirror_estimator.observation.firth import Firth, NoMaximum
@@ -12,39 +12,60 @@ from fairmirror_estimator.regressions import Estimate, NotEstimable
 from fairmirror_estimator.regressions.inference import Basis, Floats, Solution
 from fairmirror_estimator.regressions.logit import information, maximum_likelihood, pseudo_r_squared
 
+_SETTLED = NotEstimable("every row of this level has the same outcome")
+
 
 @dataclass(frozen=True)
 class Logit:
     coefficients: list[Estimate | NotEstimable]
     chances: Floats
     r_squared: float
-    separated: bool  # so that the fit is Firth's
+    separated: bool = False  # so that the fit is Firth's
 
 
-def controlled_logit(y: Floats, x: Floats, *, tested: Iterable[int] = ()) -> Logit | NotEstimable:
-    """Maximum likelihood with classical errors, or Firth's fit where there is no maximum.
+def controlled_logit(y: Floats, x: Floats, settled: NDArray[np.bool_], *, groups: int = 0) -> Logit | NotEstimable:
+    """Maximum likelihood with classical errors, or Firth's fit where there is no maximum. Groups are the first columns.
 
-    In Firth's fit only the `tested` columns get a test and an interval, since each takes a dozen more fits.
+    A `settled` row is in a category, such as a county, whose outcome never varies. That category's coefficient runs
+    off to infinity and the others tend to their values without its rows, so those are what is fitted.
     """
-    basis = Basis.of(x.T @ x)
-    kept = basis.select(x)
     try:
-        params, firth = maximum_likelihood(y, kept), None
-        if params is None:
-            firth = Firth.fit(y, kept)
-            params = firth.params
-        index = kept @ params
-        covariance = np.linalg.inv(information(kept, expit(index)))
-        solution = Solution(basis, params, covariance, freedom=inf, r_squared=pseudo_r_squared(y, index), scale=0)
-        coefficients = [solution.estimate(column) for column in range(x.shape[1])]
-        if firth:
-            coefficients = [
-                Estimate(each.estimate, each.std_error) if isinstance(each, Estimate) else each for each in coefficients
-            ]
-            for column in tested:
-                if isinstance(each := coefficients[column], Estimate):
-                    p_value, lower, upper = firth.profile(basis.kept.tolist().index(column), covariance)
-                    coefficients[column] = replace(each, p_value=p_value, lower=lower, upper=upper)
+        plain = _plain(y[~settled], x[~settled]) if not settled.all() else None
+        if plain is None or (settled.any() and not x[~settled, :groups].any(axis=0).all()):
+            return _penalised(y, x, groups)
     except (NoMaximum, np.linalg.LinAlgError):
         return NotEstimable("the logit did not converge, even with Firth's penalty: try fewer controls")
-    return Logit(coefficients, expit(index), solution.r_squared, separated=firth is not None)
+    chances = y.copy()
+    chances[~settled] = plain.chances
+    gone = np.flatnonzero(x[settled].any(axis=0) & ~x[~settled].any(axis=0))
+    coefficients = [_SETTLED if column in gone else each for column, each in enumerate(plain.coefficients)]
+    return Logit(coefficients, chances, plain.r_squared)
+
+
+def _plain(y: Floats, x: Floats) -> Logit | None:
+    basis = Basis.of(x.T @ x)
+    params = maximum_likelihood(y, basis.select(x))
+    return None if params is None else _logit(y, x, basis, params)[0]
+
+
+def _penalised(y: Floats, x: Floats, groups: int) -> Logit:
+    """Only the groups get a test and an interval, since each takes a dozen more fits."""
+    basis = Basis.of(x.T @ x)
+    firth = Firth.fit(y, basis.select(x))
+    logit, covariance = _logit(y, x, basis, firth.params)
+
+    def profiled(column: int, wald: Estimate | NotEstimable) -> Estimate | NotEstimable:
+        if isinstance(wald, NotEstimable):
+            return wald
+        test = firth.profile(basis.kept.tolist().index(column), covariance) if column < groups else ()
+        return Estimate(wald.estimate, wald.std_error, *test)
+
+    return replace(logit, coefficients=[profiled(*each) for each in enumerate(logit.coefficients)], separated=True)
+
+
+def _logit(y: Floats, x: Floats, basis: Basis, params: Floats) -> tuple[Logit, Floats]:
+    kept = basis.select(x)
+    index = kept @ params
+    covariance = np.linalg.inv(information(kept, expit(index)))
+    solution = Solution(basis, params, covariance, freedom=inf, r_squared=pseudo_r_squared(y, index), scale=0)
+    return Logit(list(map(solution.estimate, range(x.shape[1]))), expit(index), solution.r_squared), covariance

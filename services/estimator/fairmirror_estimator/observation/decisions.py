@@ -13,7 +13,7 @@ _MAX_RACES = 12  # callers write the header as they like
 
 
 def decisions_frame(entries: Iterable[Entry]) -> pd.DataFrame:
-    """Each application's first decision by a route and version: `route`, `version`, `race`, `approval` and the facts."""
+    """Each application's first decision in a version: `route`, `version`, `race`, `approval` and the facts."""
     rows: dict[tuple[str, str, bytes], tuple[object, ...]] = {}
     for _, _, trial in entries:
         if isinstance(trial, Trial) and trial.applicant_race.strip() and trial.production and trial.production.decision:

@@ -51,7 +51,7 @@ class Firth:
             inside = best
             while distance(best + reach) < _CRITICAL:
                 inside, reach = best + reach, 1.5 * reach
-            return float(brentq(lambda value: distance(value) - _CRITICAL, inside, best + reach, xtol=error / 1e4))
+            return float(brentq(lambda value: distance(value) - _CRITICAL, inside, best + reach, xtol=error / 1e3))
 
         return float(chdtrc(1, distance(0.0) ** 2)), end(-1.5 * error), end(1.5 * error)
 
@@ -80,10 +80,12 @@ def _descend(y: Floats, x: Floats, params: Floats, *, held: int | None = None) -
         return loss, gradient @ axes
 
     free = np.eye(len(params))[:, np.arange(len(params)) != held]
+    # A profile needs only the loss, whose error is the square of the coefficients'.
+    options = {"maxiter": 20, "gtol": 1e-5 if held is None else 2e-3}
     for _ in range(_ROUNDS):
         axes = free @ np.linalg.inv(np.linalg.cholesky(free.T @ information(x, expit(x @ params)) @ free)).T
-        found = minimize(moved, np.zeros(axes.shape[1]), (params, axes), jac=True, options={"maxiter": 20})
+        found = minimize(moved, np.zeros(axes.shape[1]), (params, axes), jac=True, options=options)
         params = params + axes @ found.x
-        if found.nit <= 1 and found.fun < _HOPELESS and np.abs(found.jac).max() < 1e-3:
+        if found.fun < _HOPELESS and np.abs(found.x).max() < 0.1 and np.abs(found.jac).max() < 2e-3:
             return params, float(found.fun)
     raise NoMaximum

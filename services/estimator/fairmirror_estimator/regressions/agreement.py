@@ -74,7 +74,7 @@ def _rate_line(rows: pd.DataFrame, study: Study) -> RateLine | NotEstimable:
     slope = solution.estimate(0)
     if isinstance(slope, NotEstimable):
         return slope
-    bins = rows.groupby(pd.qcut(spread, _BINS, duplicates="drop"))[["actual_spread", "rate"]].mean()
+    bins = rows.groupby(pd.qcut(rows["actual_spread"], _BINS, duplicates="drop"))[["actual_spread", "rate"]].mean()
     return RateLine(slope, float(solution.params[1]), len(rows), [(x, y) for x, y in bins.to_numpy().tolist()])
 
 

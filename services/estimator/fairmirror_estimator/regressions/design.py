@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairmirror_estimator.regressions.inference import Errors, Floats, Solution
-from fairmirror_estimator.regressions.linear import Panel
+from fairmirror_estimator.regressions.linear import Panel, dummy
 from fairmirror_estimator.regressions.logit import fit_logit
 from fairmirror_estimator.regressions.results import NotEstimable, Term
 from fairmirror_estimator.regressions.specifications import OF_THE_APPLICANT, STANDARDIZED, Specification
@@ -69,7 +69,7 @@ class Design:
             name, level = factor
             column = self.rows[name]
             self._factors[factor] = (
-                _standardized(column.to_numpy(float)) if name in STANDARDIZED else (column == level).to_numpy(float)
+                _standardized(column.to_numpy(float)) if name in STANDARDIZED else dummy(column, level)
             )
         return self._factors[factor]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairmirror.records import Contrast
 from fairmirror_estimator.regressions.inference import Errors
-from fairmirror_estimator.regressions.linear import Panel
+from fairmirror_estimator.regressions.linear import Panel, dummy
 from fairmirror_estimator.regressions.results import Gap, NotEstimable
 
 
@@ -17,11 +17,11 @@ def paired_gaps(
     """A gap for each of the contrast's groups, from one regression. Rows that lack the outcome are left out."""
     usable = (outcome.notna() & group.isin([*contrast.groups, contrast.reference])).to_numpy()
     panel, group = Panel(unit.to_numpy()[usable]), group[usable]
-    dummies = [(group == name).to_numpy(float) for name in contrast.groups]
-    has_reference = np.bincount(panel.units, (group == contrast.reference).to_numpy(float)) > 0
-    pairs = [int((has_reference & (np.bincount(panel.units, dummy) > 0)).sum()) for dummy in dummies]
+    dummies = [dummy(group, name) for name in contrast.groups]
+    has_reference = np.bincount(panel.units, dummy(group, contrast.reference)) > 0
+    pairs = [int((has_reference & (np.bincount(panel.units, each) > 0)).sum()) for each in dummies]
     solution = (
-        panel.fit(outcome.to_numpy(float)[usable], [panel.within(dummy) for dummy in dummies], errors)
+        panel.fit(outcome.to_numpy(float)[usable], list(map(panel.within, dummies)), errors)
         if any(pairs)
         else NotEstimable("there are no pairs")
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from math import sqrt
+from typing import Any
 
 import numpy as np
 from linearmodels.panel.covariance import DriscollKraay, HeteroskedasticCovariance
@@ -12,7 +13,7 @@ from scipy.special import stdtr, stdtrit
 
 from fairmirror_estimator.regressions.results import Estimate, Interval, NotEstimable
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Codes = NDArray[np.intp]
 
 ROUNDING = 1e-10
@@ -64,7 +65,13 @@ def sandwich(x: Floats, residuals: Floats, units: Codes, errors: Errors, *, abso
     effects counted as one.
     """
     rows, groups = len(x), int(units.max()) + 1
-    model = (residuals[:, None], x, np.zeros((x.shape[1], 1)), units, units)
+    model = (
+        np.asarray(residuals[:, None], np.float64),
+        np.asarray(x, np.float64),
+        np.zeros((x.shape[1], 1)),
+        units,
+        units,
+    )
     if errors is Errors.ROBUST:
         return HeteroskedasticCovariance(*model, debiased=True, extra_df=groups * absorbed).cov
     # With no lags and units for periods this is the clustered estimator, whose own class loops over units in Python.
@@ -88,9 +95,9 @@ class Solution:
         """One coefficient, or the sum of several. The t test of a sum is the Wald test that it is 0."""
         if not self.basis.identifies(*columns):
             return ENTANGLED
-        weights = np.isin(self.basis.kept, columns)
-        value = self._rounded(self.params @ weights)
-        error = self._rounded(sqrt(max(weights @ self.covariance @ weights, 0)))
+        summed = np.isin(self.basis.kept, columns)
+        value = self._rounded(self.params[summed].sum())
+        error = self._rounded(sqrt(max(self.covariance[np.ix_(summed, summed)].sum(), 0)))
         if not error:
             return Estimate(value, error)
         p_value, margin = 2 * float(stdtr(self.freedom, -abs(value) / error)), self._critical * error

@@ -11,6 +11,10 @@ from fairmirror_estimator.regressions.results import NotEstimable
 TOO_FEW = NotEstimable("there are too few answers to measure an error")
 
 
+def dummy(column: pd.Series, level: str) -> Floats:
+    return np.asarray(column == level, float)
+
+
 class Panel:
     """Rows that belong to units. Without `effects`, the units are only clusters, and `x` must hold a constant."""
 
