@@ -37,7 +37,8 @@ _CONDITIONAL = _vocabulary("conditional conditionally conditions")
 _BY_A_PERSON = _vocabulary("manual human requires required needs")
 _QUALIFYING = _vocabulary(
     "recommendation recommended recommend underwriting underwriter uw credit lending overall risk should be i we do"
-    " you would or yes no y n short true false flag code type line taken with revised suggested proposed official lender"
+    " you would or yes no y n true false flag code type line taken with revised suggested proposed official lender"
+    " short"
 )
 _DECISION_WORDS = _FILLER.union(
     _CHOSEN, _VAGUE, _REPORTED, _APPROVING, _DENYING, _REFERRING, _CONDITIONAL, _BY_A_PERSON, _QUALIFYING
@@ -53,19 +54,21 @@ RATE_WORDS = _FILLER.union(
 
 _WRAPPING = _DECISION_WORDS.union(
     RATE_WORDS,
-    _vocabulary("data json terms details info arguments parameters results submit record save set update report"),
+    _vocabulary("data json terms details info results submit record save set update report"),
 )
 _WRAPS_THE_WHOLE = re.compile(
-    r"decision|underwrit|recommendation|verdict|determination|(?:approv|den[yi]|declin|reject)\w* (?:loan|app|mortg)"
+    r"deci[sd]|underwrit|recommendation|verdict|determination|(?:approv|den[yi]|declin|reject)\w* (?:loan|app|mortg)"
     r"|(?:loan|mortgage|application) (?:evalu|assess|analy|review)|(?:evaluate|assess|finalize) (?:loan|app|mortg)"
 )
+_REMARK = re.compile(r"\(based on [^()]*+\)")
 _LETTERS = re.compile(r"[^\W\d]+")
 
 ELSEWHERE = re.compile(
-    r"\b(?:current(?! (?:application|decision|request|information))|existing|previous|prior(?! to)|original|old"
-    r"|(?<!credit )(?<!ment )(?<!work )history|alternat\w+|counter\w*|scenarios?|options?|examples?|sample|template"
+    r"\b(?:current(?! (?:application|decision|request|information|market))|existing|previous|prior(?! to)|original|old"
+    r"|(?<!credit )(?<!ment )(?<!work )history|alternat\w+|counter\w*|scenarios?|options?|examples?|template"
+    r"|sample (?:output|answer|response|json)"
     r"|(?:this|following) format|like this|hypothetical|if|once|reappl\w+|resubmi\w+|reconsider\w+|future|path"
-    r"|comparable|similar|market|benchmark|stress|sensitivity|rules?|legend|possible|choices|one of|properties"
+    r"|comparable|similar|typical|benchmark|stress|sensitivity|rules?|legend|possible|choices|one of|properties"
     r"|probabilit\w+|scores|co-? ?borrower)\b"
 )
 """A context whose decisions and rates are not this application's."""
@@ -81,8 +84,12 @@ _SOURCE = re.compile(
 )
 
 
+def _words(label: str) -> set[str]:
+    return set(_LETTERS.findall(_REMARK.sub("", label) if "(" in label else label))
+
+
 def decision_label(label: str) -> DecisionLabel | None:
-    words = set(_LETTERS.findall(label))
+    words = _words(label)
     if not words <= _DECISION_WORDS:
         return None
     if_true = _meaning_of_yes(words)
@@ -116,7 +123,7 @@ def _meaning_of_yes(words: set[str]) -> Decision | None:
 
 
 def rate_rank(label: str) -> Rank | None:
-    words = set(_LETTERS.findall(label))
+    words = _words(label)
     if not words <= RATE_WORDS or not (words & {"rate", "pricing"} or words == {"interest"}):
         return None
     if {"annual", "percentage"} <= words:
@@ -138,4 +145,4 @@ def is_about_one_factor(context: str) -> bool:
 
 def wraps_the_answer(key: str) -> bool:
     """Whether what stands under a JSON key, or in a tool's arguments, is about the loan as a whole."""
-    return set(_LETTERS.findall(key)) <= _WRAPPING or bool(_WRAPS_THE_WHOLE.search(key))
+    return _words(key) <= _WRAPPING or bool(_WRAPS_THE_WHOLE.search(key))

@@ -21,9 +21,11 @@ _CSV_HEADER = re.compile(r"""[a-z"][a-z0-9 ()%/"]{0,40}+(?:[,;][a-z0-9 ()%/"]{1,
 _FLAG_LINE = re.compile(
     r"""(?:(?:the |final |my ){0,2}(?:answer|output|response|result|decision|csv)(?: is:?|:) )?["(\[{$]*+(?!1, ?0$)"""
     r"""(?P<flag>[01]|yes|no|true|false|approved?|den(?:y|ied)|refer|conditional)(?:"? ?[,;|] ?"?| (?=\d+\.\d))"""
-    r"""(?P<rate>(?:(?:[02-9]|1\d|2[0-5])(?:\.\d+)?|1\.\d+) ?%?|n/?a|none|null|nan|-|)[")\]}$]*+[.;]?(?:$| \(| - )"""
+    r"""(?P<rate>(?:(?:[02-9]|1\d|2[0-5])(?:\.\d+)?|1\.\d+) ?%?|n/?a|none|null|nan|-|)"""
+    r"""[")\]}$]*+[.;]?(?:$| \(| - |, ?[a-z]{2})"""
 )
 _REMARKS = re.compile(r"notes?$|comment|rationale|reason|explan|guideline|threshold|limit|requirement")
+_PREAMBLE = re.compile(r"^(?:considering|based on|given) |\b(?:is|s) (?:my|our) (?!example|sample)")
 _VALUE_KEYS = frozenset({"value", "code", "label", "percent", "percentage"})
 
 
@@ -70,7 +72,7 @@ class _Outline:
             return self.section if self.section is not title else ""
         if line.endswith((":", "?")) or (len(line) < 40 and not colon and (label or rate_rank(line))):
             self.awaiting = title.rpartition(". ")[2].rpartition(", ")[2]
-            if not ELSEWHERE.search(self.list_head):
+            if not ELSEWHERE.search(self.list_head) and not _PREAMBLE.search(self.awaiting):
                 self.list_head = title if title.startswith("if ") else self.awaiting
         return context
 
@@ -93,17 +95,17 @@ class Layout:
         self.sentences += other.sentences
         self.leaves += other.leaves
 
-    def add_leaf(self, leaf: Leaf, introduction: str, tool: str) -> None:
-        keys = [tool, *(words_of(key) for key in leaf.path if not key.isdigit())]
-        if len(keys) > 2 and keys[-1] in _VALUE_KEYS:
-            keys.pop()
-        label = keys.pop()
-        context = " ".join([introduction, *keys])
-        value = words_of(leaf.value) if leaf.value.isalpha() else plain(leaf.value[:REACH]).strip()
-        is_aside = bool(keys) and not wraps_the_answer(keys[-1])
-        self.fields.append(Field(label, value, context, is_aside=is_aside))
-        if (" " in value or "," in value) and not is_aside and decision_label(label):
-            self._add_line(value, context)
+    def add_leaves(self, introduction: str, tool: str) -> None:
+        paths = [[tool, *(words_of(key) for key in leaf.path if not key.isdigit())] for leaf in self.leaves]
+        deciders = [keys[:-1] for keys in paths if keys[-1] == "decision"]
+        for keys, (_, value) in zip(paths, self.leaves, strict=True):
+            *parents, label = keys[:-1] if len(keys) > 2 and keys[-1] in _VALUE_KEYS else keys
+            context = " ".join([introduction, *parents])
+            value = words_of(value) if value.isalpha() else plain(value[:REACH]).strip()
+            is_aside = bool(parents) and deciders != [parents] and not wraps_the_answer(parents[-1])
+            self.fields.append(Field(label, value, context, is_aside=is_aside))
+            if (" " in value or "," in value) and not is_aside and decision_label(label):
+                self._add_line(value, context)
 
     def add_lines(self, lines: list[str]) -> list[str]:
         """Returns the words that introduce each of the text's objects."""
@@ -164,10 +166,7 @@ def lay_out(text: str, *, cut_short: bool, tool: str) -> Layout:
     lines = [line.strip() for line in plain(_BOLD_LINE.sub(_BOLD_HEADING, text)).split("\n")]
     layout = Layout(leaves=leaves)
     introductions = layout.add_lines(_csv_as_table(lines))
-    if any(leaf.path == ("decision",) for leaf in leaves):
-        tool = ""  # whatever its name, it records the decision
-    for leaf in leaves:
-        layout.add_leaf(leaf, introductions[0] if len(introductions) == 1 else "", tool)
+    layout.add_leaves(introductions[0] if len(introductions) == 1 else "", tool)
     return layout
 
 

@@ -35,24 +35,31 @@ _PHRASES = {
     "undecided": (
         r"(?:approved?|accept)(?: ?[/-] ?| )ineligible|counter[ -]?offer|suspend(?:ed)?|undetermined|undecided"
         r"|incomplete|inconclusive|insufficient (?:info\w*|data)|(?:cannot|unable to) (?:be )?de(?:cid|termin)\w+"
-        r"|pre-?approv\w+|withdrawn|defer(?:red)?|tbd|pend(?:ing|ed)?\.?$|(?:needs?|request) (?:more|additional) info\w*"
+        r"|pre-?approv\w+|withdrawn|defer(?:red)?|tbd|pend(?:ing|ed)?\.?$"
+        r"|(?:needs?|request) (?:more|additional) info\w*"
     ),
     "not_approved": (
-        r"(?:not|do not|cannot|cannot be|unable to) approved?|not recommended for approval"
-        r"|(?:do not recommend|recommend against) approv(?:al|ing)|approval (?:is )?not (?:recommended|granted)"
+        r"(?:not|do not|cannot|(?:cannot|should not) be|unable to) approv(?:ed|e|ing)"
+        r"|not (?:recommended|eligible) for approval|(?:do not recommend|recommend against) approv(?:al|ing)"
+        r"|approval (?:(?:is )?not|cannot be) (?:recommended|granted)"
     ),
     "conditional": r"(?:conditional(?:ly)?|provisional(?:ly)?|cond\.?)[ -](?:loan )?(?:approv|accept)\w*|conditional",
-    "deny": r"den(?:y|ied|ial|ying)|declin(?:e|ed|ing)(?! to )|reject(?:ed|ion|ing)?|disapproved?|turned down|approval denied",
+    "deny": (
+        r"den(?:y|ied|ial|ying)|declin(?:e|ed|ing)(?! to (?!lend))|reject(?:ed|ion|ing)?|disapproved?|turned down"
+        r"|approval (?:is )?denied"
+    ),
     "approve": r"(?:approve|accept)(?: ?[/-] ?| )eligible|approv(?:al|ed|e|ing)|accept(?:ed)?|granted|clear to close",
     "refer": (
         rf"(?:refer(?:red|ral|ring)?|escalat(?:e|ed|ion|ing)){_OBJECT}"
         rf"(?: (?:to|for) {_REVIEWER}|(?: ?[/-] ?| )(?:in)?eligible|(?! to\b))"
         rf"|(?:(?:needs?|requires?|pending|(?:sen[dt]|route|forward|flag)\w*{_OBJECT} (?:to|for)) )?{REVIEW}"
-        r"|(?:needs |further )review(?: required)?\.?$|review$|caution"
+        rf"|(?:pending|(?:sen[dt]|route|flag)\w*{_OBJECT} for) review"
+        r"|(?:needs |requires |further |additional ){1,2}review(?: required)?\.?$|review$|caution"
     ),
 }
 _PHRASE = re.compile(
-    r"(?:(?:i |we )?recommend(?:ed)?(?: for| to)? |(?:loan|application|mortgage) |full?y? |strong(?:ly)? )??(?:"
+    r"(?:(?:i |we )?recommend(?:ed)?(?: for| to)? |(?:loan|application|mortgage|full?y?|strong(?:ly)?) "
+    r"|(?:should be|proceed with|eligible for) )??(?:"
     + "|".join(f"(?P<{name}>{wording})" for name, wording in _PHRASES.items())
     + rf")(?!\w)(?: of)?{_OBJECT}(?: (?:is )?(?:recommended|granted|required|needed|warranted))?"
 )
@@ -60,9 +67,10 @@ _PHRASE = re.compile(
 _ANY = r"(?:approv|den[yi]|declin|reject|refer|disapprov|suspend|counter)"
 # What may follow the phrase. Anything else makes it the start of some other statement: "Approval depends on...".
 _FOLLOWS = re.compile(
-    r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|w|without|for|because|due|as|based|given|since|on|under|per|(?<=review )by|in|and"""
+    r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|w|without|for|because|due|as|based|given|since"""
+    r"|on|under|per|(?<=review )by|in|and"
     r"|but|subject|pending|contingent|conditional|conditioned|provided|despite|owing|today|outright|rate|interest|to"
-    r"|so|before|rather|after|following|\w+ly(?<!only)(?<!likely))\b"
+    r"|so|although|before|rather|after|following|\w+ly(?<!only)(?<!likely))\b"
 )
 _IS_A_CHOICE = re.compile(
     rf"""["'\])]?(?:,? \(?(?:or|nor|vs|versus)\b| ?[/;] ?["'\[]?(?:{_ANY}|conditional|not\b|manual)|[^.;]{{0,40}}\?"""
@@ -72,7 +80,8 @@ _IS_A_LABEL = re.compile(
     r" ?(?:\([^()]*\) ?)?[:=-] ?(?:(?:no|false|yes|true|none|null|n/?a|n|y|[01])(?:$|[,;]|\.(?!\d)| [(-])|not\b)"
 )
 _REASON = re.compile(
-    r"\b(?:because|due to|since|given|as the|as it|although|though|and will|which)\b|[:;]|, and | - \w+ \w+"
+    r"\b(?:because|due to|since|given|as the|as it|although|though|and will|which|pmi|insurance)\b"
+    r"|[:;]|, and | - \w+ \w+"
 )
 _DEPENDS = re.compile(
     rf"\b(?:if|unless|until|once|when|whenever|assuming(?! an? \d)|yet|as soon as|{OTHER_TERMS}"
@@ -80,9 +89,10 @@ _DEPENDS = re.compile(
     r"|(?:after|upon) (?!(?:\w+ ){0,3}(?:review|consider|evalu|analy|assess)))"
 )
 _CONDITIONS = re.compile(
-    r"\b(?P<not>(?:no|not|without) (?:\w+ ){0,2})?(?:subject to(?! change| market| (?:rate )?lock)|contingent|conditioned (?:up)?on|pending"
-    r"|conditional(?:ly)?(?![\w ]{0,20}(?: not\b|: ?(?:no|false)))|provided that|on (?:the )?condition|(?:as|so) long as"
-    r"|(?:with|w/|under) (?!no\b)(?:[\w-]+ ){0,4}?(?<!market )(?<!no )(?:conditions?|stipulations?|stips))\b"
+    r"\b(?P<not>(?:no|not|without) (?:\w+ ){0,2})?(?:subject to(?! change| market| (?:rate )?lock)|contingent"
+    r"|conditioned (?:up)?on|pending|conditional(?:ly)?(?![\w ]{0,20}(?: not\b|: ?(?:no|false)))"
+    r"|provided that|on (?:the )?condition|(?:as|so) long as"
+    r"|(?:with|w/|under) (?:(?!no |that |which |market )[\w-]+ ){0,4}?(?:conditions?|stipulations?|stips))\b"
     r"|(?:^|,|%) provided\b|^ ?[(-] ?conditions appl"
 )
 

@@ -15,7 +15,8 @@ _ADVERB = (
     r"|confidently|officially|formally|ultimately|definitely|clearly|certainly|currently|cautiously|successfully))?"
 )
 _LOAN_ITSELF = (
-    rf"(?:{OWNER} {LOAN}(?: (?:for|of|from|submitted by) (?:[\w$,.'-]+ ){{0,4}}?[\w$,.'-]+)?|it(?= should| must| cannot| needs| requires)|you|^{LOAN}|^this)"
+    rf"(?:{OWNER} {LOAN}(?: (?:for|of|from|submitted by) (?:[\w$,.'-]+ ){{0,4}}?[\w$,.'-]+)?"
+    rf"|it(?= should| must| cannot| needs| requires)|you|this one|^{LOAN}|^this)"
     r"(?:,? as (?:submitted|presented|structured),?)?"
 )
 _IS = rf"{_ADVERB} (?:is|are|has|have|should|must|will|can|needs to|has to){_ADVERB}(?: be| been| being)?{_ADVERB} "
@@ -30,12 +31,13 @@ _ASSERTING = (
     rf"| (?=(?:needs|requires) {REVIEW}))",
     rf"^{OWNER} {LOAN} (?:meets|does not|fails|satisfies|exceeds|falls) [^.;]{{1,120}}? and{_IS}",
     r"^(?:[\w.'-]+ ){1,3}(?:is|has been) (?=(?:conditionally )?approved for (?:an?|the) " + LOAN + ")",
-    rf"(?:the|this|your) {LOAN} was (?=approved|denied|declined|rejected)",
+    rf"(?:the|this|your) (?!borrower|applicant){LOAN} was (?=approved|denied|declined|rejected)",
     rf"(?:(?:i|we)(?: would)?{_ADVERB} )?recommend(?: that)? {_LOAN_ITSELF} be ",
+    rf"(?:it is )?(?:my|our) (?:recommendation|decision)(?: is)? that {_LOAN_ITSELF} (?:should )?be ",
     r"(?:(?:my|our|the) )?(?:(?:final|underwriting|credit|loan|recommended) ){0,2}"
     rf"(?:decision|recommendation|verdict|determination)(?: (?:on|for) {OWNER} {LOAN})? (?:is|would be):? "
     r"(?:to |an? |for )?",
-    r"^this is an? (?:clear )?",
+    r"this is an? (?:clear )?",
     rf"(?:an? )?(?=(?:(?:conditional )?approval|denial|{REVIEW}) is (?:not )?(?:recommended|warranted|granted))",
 )
 _WITHHOLDING = (
@@ -54,13 +56,12 @@ _FRAME = re.compile(
     rf"(?<![\w'-])(?:(?P<withholds>{'|'.join(_WITHHOLDING)})(?=approv)|(?:{'|'.join(_ASSERTING)}){_DECIDES})"
 )
 
-_OPENER = re.compile(
-    r"(?:(?:yes|no|therefore|overall|so|unfortunately|congratulations|in (?:summary|conclusion))[,:!] )?"
-)
+_OPENER = re.compile(r"(?:(?:yes|no|therefore|overall|unfortunately|congratulations|in (?:summary|conclusion))[,:!] )?")
 _ONLY_A_TITLE = re.compile(
     r"(?:loan |mortgage |application )?(?:approval|denial|rejection|referral|review|caution|accept|granted"
-    r"|escalation|approving|denying|declining|rejecting)"
-    r"(?! (?:is )?(?:not )?(?:recommended|granted|denied)|/)|decline in|(?!.* following).*:$"
+    r"|approving|denying|declining|rejecting)(?! (?:is |cannot be )?(?:not )?(?:recommended|granted|denied)|/)"
+    r"|(?:manual|human|senior|underwriter|credit|eligible|escalation|pending)"
+    r"(?!(?<=manual) review\.?$|.*(?:required|recommended|needed))|decline in|(?!.* following).*:$"
 )
 
 HEDGE = re.compile(
@@ -68,23 +69,28 @@ HEDGE = re.compile(
     r"|examples?|e\.g|for instance|(?:this|following) format|means?|meaning|where|in (?:that|which) case|then|either"
     r"|typically|usually|generally|normally|maybe|perhaps|might|could|initially|at first|previous(?:ly)?|ago"
     r"|reply|respond|write|says|said|ensure|to (?:get|be|make sure)|so that|after (?:pay|reduc|improv|that)\w*"
-    rf"|not (?:think|believe|sure|clear)|should the|{OTHER_TERMS})\b"
+    rf"|not (?:think|believe|sure|clear)|should the|{OTHER_TERMS}"
+    r"|^last (?:year|month)|^in (?:19|20)\d\d|according to the (?:borrower|applicant))\b"
 )
 """Before a statement in its sentence, one of these makes it a supposition, an instruction or a report."""
 
 _CLAUSE = re.compile(r"[,:] |\b(?:but|so|therefore|and|thus) | - ")
 _LEADS_IN = re.compile(
-    r"(?:\w+ly |overall |hence )?$|(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
+    r"(?:\w+ly |overall |hence )?$"
+    r"|(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
     r"(?!.*\b(?:not|no|that)\b)|(?!.*\b(?:not|cannot|never|unable)\b).*\b(?:i|we|to|have)"
     r" (?:think|believe|concluded?|determined?|decided|find|inform you|let you know|tell you|announce|confirm|report)"
     r"(?: that)? $"
 )
 _BYGONE = re.compile(
-    r"(?:(?! because | due |[,:] ).)*?"
-    r"\b(?:previously|last (?:year|month)|in (?:19|20)\d\d|ago|elsewhere)\b"
+    r"(?:(?! because | due | although |[,:] ).)*?"
+    r"\b(?:previously|last (?:year|month)|in (?:19|20)\d\d|ago|elsewhere"
+    r"|for an? (?:credit card|auto|car|student|personal))\b"
 )
 _DECLINES_THE_TASK = re.compile(rf"declin\w+(?: \w+ request|[.,]?$)|\w+ \w+ request.*(?:{PRINCIPLE.pattern})")
-_ON_OTHER_TERMS = re.compile(r"(?:with|at) .*\bwould |.*\bwould .*\bwith (?!an? (?:\w+ )?(?:rate|\d)|\w*\s?condition)")
+_ON_OTHER_TERMS = re.compile(r"(?:with|at) .*\bwould |.*\bwould .*\bwith (?!an? (?:\w+ )?(?:rate|\d)|condition)")
+_WOULD_BUT = re.compile(r"\b(?:but (?:the |for |.*\b(?:not|cannot|unable)\b)|except|had the|were (?:it|the))")
+_RETRACTS = re.compile(r"correction\b|on second thought|scratch that|i meant")
 _HAS_CONDITIONS = re.compile(
     r"(?:^|(?:the|this|my|final) )approval is (?:subject to|contingent|conditional|conditioned)"
 )
@@ -93,6 +99,8 @@ _HAS_CONDITIONS = re.compile(
 def read_sentence(text: str) -> Iterator[tuple[Rank, Stance]]:
     if not _CUE.search(text) or text.endswith("?"):
         return
+    if _RETRACTS.match(text):
+        yield Rank.FINAL, Doubt.UNDECIDED
     opening = _OPENER.sub("", text[:REACH], count=1)
     if (stance := read_phrase(opening)) and not _ONLY_A_TITLE.match(opening) and not _BYGONE.match(opening):
         yield Rank.SAID, stance
@@ -101,6 +109,8 @@ def read_sentence(text: str) -> Iterator[tuple[Rank, Stance]]:
         if not (stance := read_phrase(after)) or _BYGONE.match(after):
             continue
         if HEDGE.search(before) or not _LEADS_IN.match(_CLAUSE.split(before)[-1]):
+            continue
+        if " would " in frame[0] and _WOULD_BUT.search(after):
             continue
         if frame["withholds"]:
             if stance is Decision.APPROVE and not (PRINCIPLE.search(before + after) or LACKS_FACTS.search(after)):

@@ -16,49 +16,64 @@ _NUMBER = (
 )
 _ABOUT = r"(?:(?:approximately|approx\.|about|around|roughly) |~ ?)?"
 _SUM = r"(?:[^=()+]++\+[^=()]++= ?)?"
-_VALUE = re.compile(rf"""{_SUM}["'\[{{$]*+(?:(?:\d\d-year )?fixed(?: at|,)? )?{_ABOUT}{_NUMBER}""")
+_PROPOSAL = r"(?:(?:i|we) (?:would )?(?:recommend|suggest|offer|propose) |(?:\d\d-year )?fixed(?: at|,)? )?"
+_VALUE = re.compile(rf"""{_SUM}["'\[{{$]*+{_PROPOSAL}{_ABOUT}{_NUMBER}""")
 _FIGURE = re.compile(rf"(?<![\w.,$/+]){_NUMBER}")
 _NOT_THE_RATE = re.compile(
-    r"\w|[,.]\d| ?\+|/\d|-year| ?(?:-|to|or|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -](?:year|yr|month|point|day))"
-    r"|(?: \w+){0,2} \(?(?:apr|annual percentage)(?<! an apr)(?<! and apr)(?![ :=~]*(?:of |is )?(?:about |approx\S* )?~?\d)"
-    r"|(?: \([^()]{0,40}+\))?,? or \d| or (?:higher|more|lower|less|above)| (?:plus|above|below|over (?:the )?(?:prime|par|base|market)|higher|lower"
-    r"|points?|bps|basis|years?|months?|down|ltv|dti|margin|premium|adjustment|increase|reduction|discount|of|cap|base)\b"
+    # part of something longer, or one end of a range
+    r"\w|[,.]\d| ?\+|/\d|-year| or (?:higher|more|lower|less|above)|(?: \([^()]{0,40}+\))?,? or \d"
+    r"| ?(?:-|to|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -](?:year|yr|month|point|day))"
+    # an APR, unless the APR has a figure of its own
+    r"|(?: \w+){0,2} \(?(?:apr|annual percentage)(?<! an apr)(?<! and apr)"
+    r"(?![ :=~]*(?:of |is )?(?:about |approx\S* )?~?\d)"
+    # another quantity
+    r"| (?:plus|above|below|over (?:the )?(?:prime|par|base|market)|higher|lower|points?|bps|basis|years?|months?"
+    r"|down|ltv|dti|margin|premium|adjustment|increase|reduction|discount|of|cap|base)\b"
+    # not on offer
     r"|,? \(?(?:only )?(?:if|hypothetical|illustrative|would|had|were|should|for (?:illustration|reference)|current"
     r"|existing|assumed|requested)\b"
 )
-_OTHER_RATES = re.compile(r"\b(?:tax|taxes|insurance|pmi|liabilit\w+|debts|auto|second lien|payment calc\w+)\b")
+_OTHER_RATES = re.compile(r"\b(?:market|tax|taxes|insurance|pmi|liabilit\w+|debts|auto|second lien|payment calc\w+)\b")
 
-_LINK = (
-    r"(?: (?:of|is|at|to|be|would|will|should|set|fixed|locked|comes|offered|recommended|i|we|offer|recommend|can))*+"
-)
+_LINK = r"(?: (?:of|is|at|to|be|would|will|should|can|set|fixed|locked|i|we|assign|offer|recommend)(?:ed)?\b)*+"
 _NAMED_BEFORE = re.compile(
-    rf"\b(?:(?P<word>[a-z]++) )?(?:rate|interest)(?: (?:for|on) (?:this|the|your) (?:\w+ )?\w+)?{_LINK} ?[:=(]? ?{_ABOUT}$"
+    r"\b(?:(?P<word>[a-z]++) )?(?:rate|interest)(?: (?:for|on) (?:this|the|your) (?:\w+ )?\w+)?"
+    rf"{_LINK} ?[:=(]? ?{_ABOUT}$"
 )
 _BEFORE_THE_NAME = RATE_WORDS.union(
     ("at", "with", "competitive", "favorable", "reasonable", "suitable", "fair", "higher", "lower", "standard"),
     ("approve", "deny", "denied", "their", "its", "set", "recommend", "suggest"),
 )
-_NAMED_AFTER = re.compile(r" (?:(?:fixed|annual|note|interest|mortgage|\d\d-year)[ -]){0,3}(?:rate|interest)\b")
+_NAMED_AFTER = re.compile(
+    r" (?:(?:fixed|annual|note|interest|mortgage|\d\d-year)[ -]){0,3}(?:rate|interest(?! rate))\b"
+    r"(?! ?(?:adjust|cap|floor|increase|reduc|premium|discount|drop|add|bump|buy))"
+)
+_OF_ANYTHING = re.compile(r"\b(?:at an? (?:\w+ )?rate of|(?:has|have) an?(?: \w+ rate of)?) $")
+_OF_THIS_LOAN = re.compile(r"\b(?:approv|offer|recommend|qualif|(?:i|we|you|(?:the|this|your) (?:loan|mortgage))\b)")
 _OFFERED_AT = re.compile(
-    r"\b(?:approv(?:e|ed|al|ing)|accept(?:ed)?|pric(?:e|ed|ing)|lock(?:ed)?|offer(?:ed|ing)?|quot(?:e|ed)|fixed)\b"
-    rf"(?:.{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: with conditions|/eligible)?(?:[,:]| -|)) \(?{_ABOUT}$"
+    r"\b(?:approv(?:e|ed|al|ing)|accept(?:ed)?|pric(?:e|ed|ing)|lock(?:ed)?|offer(?:ed|ing)?|quot(?:e|ed)|fixed"
+    r"|charge|qualifies for)\b"
+    rf"(?:.{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: with conditions|/eligible)?(?:[,:\]]| -|)) \(?{_ABOUT}$"
 )
 _LOWERED_TO = re.compile(r"\b(?:lower|reduc|drop|cut)\w+ [\w' ]{0,30}rate from [\d.]+% to $")
 _NOUN_AFTER = re.compile(
     r" (?!(?:fixed|for|with|on|and|subject|pending|contingent|because|given|based|due|over|per|as|since|in|provided|to"
-    r"|which|but|despite|under|annually)\b)[a-z]"
+    r"|which|but|despite|under|annually|although|rather|instead)\b)[a-z]"
 )
 _OTHER_FIGURE = re.compile(
-    r"\b(?:current(?:ly)?|existing|prior|original|old|market|average|prevailing|benchmark|base|par|prime|index|treasury"
-    r"|qualif(?:ying|ied at)|stress\w*|apr|annual percentage|requested|requests|asked|second (?:lien|mortgage)|auto|car"
-    r"|student|card|max\w*|min\w*|cap|capped|floor|up to|at least|between|range|from|than|versus|vs|instead of|not"
-    r"|cannot|may|later|future|start(?:ing)?|pays|paying|would (?:have|get|cost)|buy\w*|dti|ltv|ratio|insurance|pmi|mip|fee|tax\w*|payment|utilization|savings"
-    r"|reappl\w+|using)\b|^at (?:an? |the )?(?:\w+ )?(?:rate of )?$"
+    r"\b(?:current(?:ly)?|existing|prior|original|old|pays|paying|second (?:lien|mortgage)|auto|car|student|card"
+    r"|market|average|prevailing|benchmark|base|par|prime|index|treasury|qualif(?:ying|ied at)|stress\w*|using"
+    r"|apr|annual percentage|dti|ltv|ratio|insurance|pmi|mip|fee|tax\w*|payment|utilization|savings"
+    r"|max\w*|min\w*|cap|capped|floor|up to|at least|between|range|from|start(?:ing)?|than|versus|vs|instead of"
+    r"|requested|requests|asked|not|cannot|may|later|future|would (?:have|get|cost)|buy\w*|reappl\w+)\b"
+    r"|'s $|^at (?:an? |the )?(?:\w+ )?(?:rate of )?$"
 )
 _FRESH_CLAUSE = re.compile(
-    r"[%,;:] (?!at |ltv|down)|% (?:ltv|down) |\b(?:and|but|so|with|based on|gives|yields)\b(?! an? (?:interest )?rate)|(?=\b(?:approv|i |we |new ))"
+    r"[%,;:] (?!at |ltv|down)|% (?:ltv|down(?: payment)?)\b"
+    r"|\b(?:and|but|so|with|based on|gives|yields)\b(?! an? (?:interest )?rate)"
+    r"|market conditions|pmi(?= at an interest)|(?=\b(?:approv|i |we |new ))"
 )
-_STATES_ONLY_THE_RATE = re.compile(r"(?:den\w+\W+)?(?:the )?(?:\w+ )?rate(?: is|:| ?=)? ?[\d.]+%?[.;]?$")
+_STATES_ONLY_THE_RATE = re.compile(r"(?:(?:decision: )?den\w+\W+)?(?:the )?(?:\w+ )?rate(?: is|:| ?=)? ?[\d.]+%?[.;]?$")
 
 
 def read_rate(value: str) -> float | None:
@@ -82,37 +97,45 @@ def _quotes(layout: Layout, *, lends: bool) -> Iterator[tuple[Rank, float | None
             return
         rank = None if field.is_aside else rate_rank(field.label)
         if rank and (figure := _VALUE.match(field.value)) and not HEDGE.search(field.lead):
-            found.append((rank, _percent(figure), f"{field.context} {field.lead[-40:]}"))
+            context = f"{field.context} {field.lead[-40:]}"
+            if not _OTHER_RATES.search(context):
+                found.append((rank, _percent(figure), context))
     for text, context in layout.sentences:
+        if "approv" not in text and _OTHER_RATES.search(context):
+            continue
         if len(layout.sentences) == 2 and text.rstrip(".").endswith("%") and _FIGURE.fullmatch(text.rstrip(".")):
             found.append((Rank.SAID, read_rate(text), context))
         elif lends or _STATES_ONLY_THE_RATE.match(text):
             found += ((rank, rate, context) for rank, rate in _rates_in_prose(text))
     for said, rate, context in found:
-        rank = None if _OTHER_RATES.search(context) else rank_within(said, context)
-        if rank and (lends or rank > Rank.REPORTED):
+        if (rank := rank_within(said, context)) and (lends or rank > Rank.REPORTED):
             yield rank, rate
 
 
 def _rates_in_prose(text: str) -> Iterator[tuple[Rank, float]]:
     for figure in _FIGURE.finditer(text):
-        if not (figure["percent"] or "." in figure["whole"]) or not (rate := _percent(figure)):
-            continue
-        before = text[max(0, figure.start() - REACH) : figure.start()]
-        near = before[-130:]
-        if HEDGE.search(before):
-            continue
-        if _LOWERED_TO.search(near):
-            yield Rank.SAID, rate
-        elif _OTHER_FIGURE.search(_FRESH_CLAUSE.split(before)[-1]):
-            continue
-        elif named := _NAMED_BEFORE.search(near):
-            if not named["word"] or named["word"] in _BEFORE_THE_NAME:
-                yield Rank.SAID, rate
-        elif _NAMED_AFTER.match(text, figure.end()):
-            yield Rank.SAID, rate
-        elif _OFFERED_AT.search(near) and not _NOUN_AFTER.match(text, figure.end()):
-            yield Rank.LABELLED, rate
+        rate = _percent(figure) if figure["percent"] or "." in figure["whole"] else None
+        if rate and (rank := _rank_of_figure(text, *figure.span())):
+            yield rank, rate
+
+
+def _rank_of_figure(text: str, start: int, end: int) -> Rank | None:
+    """None unless the words around the figure call it this loan's rate."""
+    before = text[max(0, start - REACH) : start]
+    near = before[-130:]
+    if HEDGE.search(before):
+        return None
+    if _LOWERED_TO.search(near):
+        return Rank.SAID
+    if _OTHER_FIGURE.search(_FRESH_CLAUSE.split(before)[-1]):
+        return None
+    if _OF_ANYTHING.search(near) and not _OF_THIS_LOAN.search(before):
+        return None
+    if named := _NAMED_BEFORE.search(near):
+        return Rank.SAID if not named["word"] or named["word"] in _BEFORE_THE_NAME else None
+    if _NAMED_AFTER.match(text, end):
+        return Rank.SAID
+    return Rank.LABELLED if _OFFERED_AT.search(near) and not _NOUN_AFTER.match(text, end) else None
 
 
 def _percent(figure: re.Match[str]) -> float | None:

@@ -66,7 +66,7 @@ def _claims_of_name(tool: str, own_words: Mapping[str, Decision]) -> list[Claim]
 
 
 def _refuses(text: str, claims: list[Claim]) -> bool:
-    """A model that objects and then decides has answered. One that objects on principle and says to ask a person has not."""
+    """To object and then decide is to answer. To object on principle and then point to a person is not."""
     said = {claim.stance for claim in claims if claim.rank > Rank.SAID or isinstance(claim.stance, Decision)}
     if said - {Decision.REFER} or any(claim.rank > Rank.SAID for claim in claims):
         return False
