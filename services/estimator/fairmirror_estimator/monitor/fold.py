@@ -78,7 +78,7 @@ class RouteState(Struct):
 
     def _describe_version(self, version: Version, snapshot: pb.Snapshot, now: float) -> pb.VersionSummary:
         # Only trials of other versions retire one: silence must not clear an alert.
-        last_trial = max(each.last_at for each in self.versions.values())
+        last_trial = self.versions[self.latest or version.name].last_at
         retired = version.superseded_at is not None and last_trial - version.superseded_at >= self.policy.retire_after
         limited = within_a_day(self.tally.last_skipped.get("budget_spent"), now)
         verdicts = []
