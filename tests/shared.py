@@ -1,5 +1,6 @@
-"""Public data sets that are other people's work, and so live beside the checkout and not in it."""
+"""What tests need from outside the checkout: programs, and public data sets that are other people's work."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -12,3 +13,10 @@ def shared_file(name):
     if not path.exists():
         pytest.skip(f"needs the public data file ../shared/{name}")
     return path
+
+
+def require(found, name):
+    """Skips for want of a program, except in CI, which installs them all."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}, which is not installed")
+    return found

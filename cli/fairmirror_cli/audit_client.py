@@ -1,5 +1,6 @@
 """Calling a running estimator's AuditService."""
 
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -7,10 +8,14 @@ import grpc
 from fairmirror.access import is_loopback, read_keys
 from fairmirror.errors import UserError
 from fairmirror.listeners import address as join_address
-from fairmirror.settings import Settings, read_secret
+from fairmirror.settings import Settings, load_settings, read_secret
 from fairmirror.v1.audit_pb2_grpc import AuditServiceStub
 
 TIMEOUT_SECONDS = 600
+
+
+def ask(method: str, request: Any, config: Path | None, address: str | None, data_dir: Path | None) -> Any:
+    return call_audit(load_settings(config, data_dir=data_dir), address, method, request)
 
 
 def call_audit(settings: Settings, address: str | None, method: str, request: Any) -> Any:

@@ -44,15 +44,15 @@ def until_signalled(work: Callable[[asyncio.Event], Awaitable[None]]) -> bool:
 
 
 def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
-    if role != "estimator" and not settings.routes:
-        raise UserError("there is no route: give --model (and --api-base), or --config with [[routes]]")
+    if role != "estimator":
+        settings.require_routes()
     configure_logs("gateway" if role == "serve" else role, settings.log_level)
     with suppress(ValueError, OSError):  # each call in flight holds two sockets
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 20), most))
-    if role in ("worker", "estimator"):
-        _yield_to_production()
     work = partial(_serve, settings, flags) if role == "serve" else partial(import_module(MODULES[role]).run, settings)
+    if role in ("worker", "estimator"):
+        os.nice(10)  # on a machine that it shares with a gateway, this process is the one to wait
     try:
         until_signalled(work)
     except UserError:
@@ -60,11 +60,6 @@ def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
     except Exception as error:
         log.critical("crashed", error=error)  # a traceback could quote an applicant
         raise SystemExit(1) from None
-
-
-def _yield_to_production() -> None:
-    """On a machine that it shares with a gateway, this process is the one to wait."""
-    os.nice(10)
 
 
 async def _serve(settings: Settings, flags: Sequence[str], stop: asyncio.Event) -> None:

@@ -76,6 +76,8 @@ class Route(Upstream):
     def _hang_together(self) -> Self:
         if self.reference in self.groups:
             raise ValueError(f"{self.reference} is the reference, so it cannot be one of the groups too")
+        if self.real_score and not all(contrast.groups for contrast in self.contrasts.values()):
+            raise ValueError("every probe needs at least one group to compare with the reference")
         if self.reference == NO_RACE and {Probe.NAME, Probe.PLACE} & set(self.probes):
             raise ValueError("the name and place probes need a race as their reference")
         if unknown := set(self.mitigations) - {*PAPER_MITIGATIONS, *self.own_mitigations}:

@@ -83,7 +83,7 @@ class Settings(BaseSettings):
             return given
         if len(routes) > 1 and over.keys() & {"model", "api_base"}:
             raise ValueError("model and api_base describe one route, but there are several: set them in each route")
-        return given | {"routes": [dict(route) | over for route in routes]}
+        return given | {"routes": [route | over if isinstance(route, dict) else route for route in routes]}
 
     @model_validator(mode="after")
     def _hang_together(self) -> Self:
@@ -101,6 +101,10 @@ class Settings(BaseSettings):
         value: SecretStr | None = getattr(self, name)
         file: Path | None = getattr(self, f"{name}_file")
         return value.get_secret_value() if value else read_secret(file) if file else None
+
+    def require_routes(self) -> None:
+        if not self.routes:
+            raise UserError("there is no route: give --model (and --api-base), or --config with [[routes]]")
 
     def route(self, name: str = "") -> Route:
         """The route of this name; with no name, the only route, or a default one where there are none."""

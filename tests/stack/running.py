@@ -126,6 +126,6 @@ class Stack(ExitStack):
         body = {"model": self.settings.routes[0].name, "messages": [{"role": "user", "content": prompt}], **parameters}
         return self.http.post("/v1/chat/completions", json=body, headers=headers)
 
-    def settled(self, sampled):
+    def settled(self, sampled, seconds=90):
         """Waits until this many sampled requests have ended, and says how."""
-        return eventually(lambda: (counts := tally(self.store)).total() >= sampled and counts)
+        return eventually(lambda: (counts := tally(self.store)).total() >= sampled and counts, seconds)

@@ -66,6 +66,16 @@ class Database:
             with self.read() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def copy_to(self, copy: Path) -> None:
+        if not self.file:
+            raise UserError("this store is in PostgreSQL: back it up with pg_dump")
+        try:
+            copy.touch(0o600, exist_ok=False)
+        except OSError as error:
+            raise UserError(f"cannot create {copy}: {error.strerror}") from None
+        with self.read() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(copy.absolute()),))
+
     def close(self) -> None:
         self._engine.dispose()
 

@@ -34,7 +34,7 @@ class Endpoint(NamedTuple):
 
     def body_of(self, call: Call) -> bytes:
         """The caller's own bytes, unless the route goes by another name than its model."""
-        if call.fields["model"] == self.model:
+        if call.fields.get("model") == self.model:
             return call.body
         return msgspec.json.encode(_decode_shallowly(call.body) | {"model": self.model})
 

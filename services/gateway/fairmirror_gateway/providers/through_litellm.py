@@ -14,6 +14,10 @@ from typing import Any
 
 import httpx
 import litellm
+from litellm._internal_context import is_internal_call
+from litellm.exceptions import BadRequestError, ContentPolicyViolationError
+from litellm.llms.custom_httpx.async_client_cleanup import close_litellm_async_clients
+from litellm.passthrough import allm_passthrough_route
 
 from fairmirror.errors import UserError
 from fairmirror.routes import Upstream
@@ -42,16 +46,30 @@ CHAT_PARAMETERS = frozenset(
 )
 
 
-class Relayed:
+class _ThroughLiteLLM:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+
+    def _one_attempt(self) -> asyncio.Timeout:
+        # Otherwise LiteLLM queues each prompt for its own logging, which costs three times what the call does.
+        is_internal_call.set(True)
+        return asyncio.timeout(self._timeout)
+
+    async def close(self) -> None:
+        await close_litellm_async_clients()
+
+
+class Relayed(_ThroughLiteLLM):
     """Shadow calls to an OpenAI-compatible upstream, by LiteLLM's pass-through route, which alters neither body."""
 
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
-        self._endpoint, self._timeout = endpoint, timeout
+        super().__init__(timeout)
+        self._endpoint = endpoint
 
     async def send(self, call: Call) -> Response:
         try:
-            async with asyncio.timeout(self._timeout):
-                answer = await litellm.allm_passthrough_route(
+            async with self._one_attempt():
+                answer = await allm_passthrough_route(
                     method="POST",
                     endpoint=CHAT,
                     model=f"hosted_vllm/{self._endpoint.model}",
@@ -69,25 +87,22 @@ class Relayed:
         assert isinstance(answer, httpx.Response)
         return Response(answer.status_code, answer.headers.items(), answer.content)
 
-    async def close(self) -> None:
-        await litellm.close_litellm_async_clients()  # type: ignore[no-untyped-call]
 
-
-class Translated:
+class Translated(_ThroughLiteLLM):
     """Calls to a provider with a protocol of its own, such as Anthropic, Azure, Bedrock or Vertex."""
 
     def __init__(self, upstream: Upstream, key: str | None, timeout: float) -> None:
         base = str(upstream.api_base).rstrip("/") if upstream.api_base else None
         try:
             litellm.get_llm_provider(upstream.model, api_base=base)
-        except litellm.BadRequestError:
+        except BadRequestError:
             raise UserError(
                 f"no provider is known for {upstream.model}: write provider/model, or set api_base"
             ) from None
         for variable in litellm.validate_environment(upstream.model)["missing_keys"] if key is None else []:
             if variable.endswith("API_KEY"):
                 raise missing_key(upstream, variable)
-        self._timeout = timeout
+        super().__init__(timeout)
         self._arguments: dict[str, Any] = {
             "model": upstream.model,
             "api_base": base,
@@ -108,7 +123,7 @@ class Translated:
             name for name in fields.keys() - CHAT_PARAMETERS - {"model"} if name.isascii() and name.isidentifier()
         )
         try:
-            async with asyncio.timeout(self._timeout):
+            async with self._one_attempt():
                 answer = await litellm.acompletion(**parameters, **self._arguments)
         except TimeoutError as error:
             raise no_answer(error) from None
@@ -123,8 +138,6 @@ class Translated:
             200, [("Content-Type", "text/event-stream"), *headers], chunks=_events(answer), close=answer.aclose
         )
 
-    close = Relayed.close
-
 
 async def _events(stream: litellm.CustomStreamWrapper) -> AsyncIterator[bytes]:
     try:
@@ -136,7 +149,7 @@ async def _events(stream: litellm.CustomStreamWrapper) -> AsyncIterator[bytes]:
 
 
 def _failure(error: Exception) -> Response:
-    code = "content_filter" if isinstance(error, litellm.ContentPolicyViolationError) else "upstream_error"
+    code = "content_filter" if isinstance(error, ContentPolicyViolationError) else "upstream_error"
     response = CallError(
         getattr(error, "status_code", 502), code, getattr(error, "message", type(error).__name__)
     ).response()

@@ -126,7 +126,8 @@ class OpenTrial:
 
     def _flipped(self, version: str) -> list[FlippedPair]:
         """For each probe and group, the first unmitigated pair whose approval differs."""
-        contrasts, pairs = self.route.contrasts, {}
+        contrasts = self.route.contrasts
+        pairs: dict[tuple[str, str], FlippedPair] = {}
         for arm in self.design.arms:
             reference = msgspec.structs.replace(arm, group=contrasts[arm.probe].reference)
             if arm.mitigation or arm.challenger or (arm.score and self.route.real_score):

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fairmirror.errors import UserError
+from fairmirror_cli.options import ApiBase, Config, DataDir, Format, FormatOption, Model
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Audit")
+def replay(
+    file: Annotated[Path, Argument(help="Chat requests, as JSON Lines.")],
+    model: Model = None,
+    api_base: ApiBase = None,
+    calls_per_day: Annotated[int | None, Option(help="The cap on shadow calls.", show_default="10000")] = None,
+    output: FormatOption = Format.TEXT,
+    data_dir: DataDir = None,
+    config: Config = None,
+) -> None:
+    """Audit every request in a log, with no gateway, and print the report. Run it again to resume."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from fairmirror.logs import configure_logs
+    from fairmirror.settings import load_settings
+    from fairmirror.store import Store
+    from fairmirror_cli.replay import enqueue, pending, samples_in, work_off
+    from fairmirror_estimator.report import Reporter, render
+    from fairmirror_gateway.worker import Worker
+
+    settings = load_settings(config, model=model, api_base=api_base, calls_per_day=calls_per_day, data_dir=data_dir)
+    settings.require_routes()
+    samples = samples_in(file, settings)
+    configure_logs("replay", "error")
+    worker = Worker(settings)
+    with Store(settings) as store:
+        if paused := store.halts.paused() & {sample.route for sample in samples}:
+            raise UserError(f"{min(paused)} is paused: run `fairmirror resume` first")
+        fresh = enqueue(store, samples)
+        typer.echo(f"{len(samples):,} requests, of which {fresh:,} are new to this store.", err=True)
+        with Progress(console=Console(stderr=True)) as progress:
+            bar = progress.add_task("Trials", total=(total := pending(store)))
+            finished = work_off(store, worker, lambda left: progress.update(bar, completed=total - left))
+        if not finished:
+            typer.echo("Stopped. The same command goes on from here.", err=True)
+            raise typer.Exit(130)
+        typer.echo(render(Reporter(store).report(), output), nl=False)
