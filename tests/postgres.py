@@ -64,7 +64,9 @@ class Postgres:
             self._run("pg_ctl", "stop", "--mode=immediate")
 
     def _run(self, program, *arguments, check=True):
-        command = [_programs() / program, f"--pgdata={self.folder}", *arguments]
-        done = subprocess.run(command, user=self._owner, cwd=self.folder, capture_output=True, text=True)
+        # Popen's own `user` needs a full fork, which is unsafe beside gRPC's threads.
+        as_owner = ["setpriv", f"--reuid={self._owner}"] if self._owner else []
+        command = [*as_owner, _programs() / program, f"--pgdata={self.folder}", *arguments]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == 0 or not check, done.stderr
         return done.returncode
