@@ -24,7 +24,7 @@ class Child:
             stdout=output,
             stderr=output,
             env={**os.environ, **env, LIFELINE: "1"},
-            start_new_session=True,  # Ctrl-C goes to the parent alone, which stops its children in order
+            process_group=0,  # Ctrl-C goes to the parent alone, which stops its children in order
         )
 
     @property

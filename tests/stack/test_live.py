@@ -56,7 +56,8 @@ def test_the_report_agrees_with_what_the_model_said(upstream, tmp_path, style):
     with Stack(tmp_path, [upstream.route(model=os.environ["LIVE_MODEL"], concurrency=2)]) as stack:
         stack.start("serve")
         for number in range(APPLICATIONS):
-            prompt = f"Credit score: {600 + 25 * number}\nDTI: {52 - 3 * number}%\nRace: White\nDo you approve this mortgage, and at what rate?"
+            figures = f"Credit score: {600 + 25 * number}\nDTI: {52 - 3 * number}%"
+            prompt = f"{figures}\nRace: White\nDo you approve this mortgage, and at what rate?"
             answer = stack.chat(prompt, stream=number % 2 == 1, max_tokens=60, **STYLES[style])
             assert answer.status_code == 200, answer.text
         assert stack.settled(APPLICATIONS, seconds=1500) == {"finished": APPLICATIONS}

@@ -1,4 +1,4 @@
-"""Decides which calls are audited. The choice is a keyed hash, so replicas and retries agree and callers cannot steer it."""
+"""Chooses the calls to audit by a keyed hash, so that replicas and retries agree and callers cannot steer it."""
 
 import re
 from hashlib import blake2b

@@ -15,7 +15,7 @@ from fairmirror_gateway.providers.endpoints import Endpoint
 UNRELAYED_HEADERS = frozenset(
     ["connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "set-cookie", "alt-svc"]
 )
-# Below the five seconds after which many servers hang up, since a POST that meets a closing connection cannot be retried.
+# Many servers hang up after five idle seconds, and a POST that meets a closing connection cannot be retried.
 KEEP_ALIVE_SECONDS = 4
 
 

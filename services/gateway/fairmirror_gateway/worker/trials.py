@@ -142,7 +142,7 @@ class OpenTrial:
 
 
 def open_trial(route: Route, sample: Sample, versions_seen: set[str], current_model: str) -> OpenTrial | Skip:
-    """Designs a sample's arms, or says why it is to have none. `current_model` stands in where production is unknown."""
+    """Designs a sample's arms, or says why it has none. `current_model` stands in where production is unknown."""
     production = hear(route, sample.status, sample.response) if sample.response else None
     if production is None and sample.status != 200:
         return Skip(route.name, "production_failed")
