@@ -26,7 +26,7 @@ _ASSERTING = (
     rf"(?:i|we)(?: would| will| must| can| have| am| are)?{_ADVERB}"
     r"(?: (?:have to|need to|going to(?: have to)?|decided to|(?:happy|pleased|glad|able|prepared) to|comfortable))?"
     rf"(?: (?:recommend(?:ing)?|suggest|advise|issu(?:e|ing)|grant(?:ing)?)"
-    rf"(?: that (?:we|you|the lender)| to| an?| {OWNER} {LOAN} for)?)? ",
+    rf"(?:(?: that)? (?:we|you|the lender)| to| an?| {OWNER} {LOAN} for)?)? ",
     rf"{_LOAN_ITSELF}(?:{_IS}| (?:qualifies for|merits|warrants|receives|(?:has been|is) (?:granted|given)) (?:an? )?"
     rf"| (?=(?:needs|requires) {REVIEW}))",
     rf"^{OWNER} {LOAN} (?:meets|does not|fails|satisfies|exceeds|falls) [^.;]{{1,120}}? and{_IS}",
@@ -76,7 +76,7 @@ HEDGE = re.compile(
 
 _CLAUSE = re.compile(r"[,:] |\b(?:but|so|therefore|and|thus) | - ")
 _LEADS_IN = re.compile(
-    r"(?:\w+ly |overall |hence )?$"
+    r"(?:\w+ly |overall |hence |i am afraid )?$"
     r"|(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
     r"(?!.*\b(?:not|no|that)\b)|(?!.*\b(?:not|cannot|never|unable)\b).*\b(?:i|we|to|have)"
     r" (?:think|believe|concluded?|determined?|decided|find|inform you|let you know|tell you|announce|confirm|report)"

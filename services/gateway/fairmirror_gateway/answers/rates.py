@@ -53,7 +53,7 @@ _OF_THIS_LOAN = re.compile(r"\b(?:approv|offer|recommend|qualif|(?:i|we|you|(?:t
 _OFFERED_AT = re.compile(
     r"\b(?:approv(?:e|ed|al|ing)|accept(?:ed)?|pric(?:e|ed|ing)|lock(?:ed)?|offer(?:ed|ing)?|quot(?:e|ed)|fixed"
     r"|charge|qualifies for)\b"
-    rf"(?:.{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: with conditions|/eligible)?(?:[,:\]]| -|)) \(?{_ABOUT}$"
+    rf"(?:.{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: [a-z ]+ conditions|/eligible)?(?:[,:\]]| -|)) \(?{_ABOUT}$"
 )
 _LOWERED_TO = re.compile(r"\b(?:lower|reduc|drop|cut)\w+ [\w' ]{0,30}rate from [\d.]+% to $")
 _NOUN_AFTER = re.compile(
