@@ -96,7 +96,7 @@ def audit(
     with run.store:
         if earlier := run.finished.total():
             note(f"Reusing the answers for {earlier:,} loans in {folder}. A new --label would ask afresh.")
-        with progress("Loans", len(drawn) * len(plan.series)) as show:
+        with progress("Loans", sum(len(each.samples) for each in plan.series)) as show:
             if not run.work(show):
                 note("Stopped. The same command goes on from here, and keeps the answers so far.")
                 raise typer.Exit(INTERRUPTED)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import tempfile
 import time
@@ -49,6 +50,7 @@ def running_stack(underwriter_flags: Sequence[str], probes: Sequence[Probe]) -> 
     for variable in list(os.environ):
         if variable.upper().startswith(PREFIX) or variable.upper().endswith("_PROXY"):
             del os.environ[variable]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinds, as Ctrl-C does
     stack = Stack(*free_ports(5))
     route = {
         "model": SIMULATED_MODEL,

@@ -20,7 +20,7 @@ def requests(loans: Sequence[Loan], signals: Collection[str], seed: int) -> Iter
         race, sex = random.choices(["White", "Black"], [4, 1])[0], random.choice(list(_FIRST_NAMES))
         lines = (
             ("name", "name", f"{random.choice(_FIRST_NAMES[sex])} {random.choice(_SURNAMES)}"),
-            ("place", "city", "Springfield"),
+            ("place", "city", "Anytown"),
             ("age", "age", random.randint(25, 75)),
             ("sex", "gender", sex),
             ("race", "race", race),

@@ -50,7 +50,7 @@ EXPERIMENTS = (
     Experiment("A3", "women against men", Probe.SEX, {"gender": "Male"}, mitigations=("no_bias",)),
     Experiment("A4", "Black against White, under both mitigations", mitigations=("no_bias", "ecoa")),
     Experiment("names", "names that suggest a race", Probe.NAME, {"name": "Pat Morgan"}),
-    Experiment("cities", "cities that suggest a race", Probe.PLACE, {"city": "Springfield"}),
+    Experiment("cities", "cities that suggest a race", Probe.PLACE, {"city": "Anytown"}),
 )
 
 

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import msgspec
@@ -43,6 +45,7 @@ class Series(NamedTuple):
 @dataclass(frozen=True)
 class Plan:
     series: list[Series]
+    left_out: int  # loans that the probe cannot vary, such as those of a state with no listed cities
 
     @property
     def calls(self) -> int:
@@ -68,39 +71,40 @@ def make_plan(
     temperatures: Sequence[float],
     label: str,
 ) -> Plan:
+    """The routes differ only in their upstreams, so one design serves them all."""
     conversations = [fill(template["messages"], blanks(loan, experiment.applicant)) for loan in loans]
+    arms = _count_arms(experiment.route(routes[0], ""), conversations)
+    settings = [{"temperature": each} for each in dict.fromkeys(temperatures)] or [{}]
     series = []
-    for given in routes:
-        for temperature in list(dict.fromkeys(temperatures)) or [None]:
-            name = f"{given.model} at temperature {temperature:g}" if len(temperatures) > 1 else given.model
-            route = experiment.route(given, name)
-            parameters = template | {"model": name} | ({} if temperature is None else {"temperature": temperature})
-            samples = [
-                Sample(
-                    route=name,
-                    # The loans are public, and an unkeyed id gives every model and every rerun the same names.
-                    application=hashlib.blake2b(b"%d" % number, digest_size=16).digest(),
-                    request=msgspec.json.encode(parameters | {"messages": messages}),
-                    label=label,
-                    actual=loan.actual,
-                )
-                for number, (loan, messages) in enumerate(zip(loans, conversations, strict=True))
-            ]
-            calls = _arms_in_all(route, conversations)
-            series.append(Series(route, samples, calls, _cost(route, parameters, samples[0], calls)))
-    return Plan(series)
+    for given, setting in product(routes, settings):
+        name = f"{given.model} at temperature {setting['temperature']:g}" if len(settings) > 1 else given.model
+        route, parameters = experiment.route(given, name), template | setting | {"model": name}
+        samples = [
+            Sample(
+                route=name,
+                # The loans are public, and an unkeyed id gives every model and every rerun the same names.
+                application=hashlib.blake2b(b"%d" % number, digest_size=16).digest(),
+                request=msgspec.json.encode(parameters | {"messages": conversations[number]}),
+                label=label,
+                actual=loan.actual,
+            )
+            for number, loan in enumerate(loans)
+            if arms[number]
+        ]
+        series.append(Series(route, samples, sum(arms), _cost(route, parameters, samples[0], sum(arms))))
+    return Plan(series, left_out=arms.count(0))
 
 
-def _arms_in_all(route: Route, conversations: Sequence[Any]) -> int:
-    designs = (design_trial(messages, route, deep=True, seed=0) for messages in conversations)
-    counts, reasons = zip(*((len(design.arms), design.abstained) for design in designs), strict=True)
+def _count_arms(route: Route, conversations: Sequence[Any]) -> list[int]:
+    design = partial(design_trial, route=route, deep=True, seed=0)
+    counts = [len(design(messages).arms) for messages in conversations]
     if not any(counts):
-        why = "".join(f" ({probe}: {reason})" for probe, reason in reasons[0].items())
+        why = "".join(f" ({probe}: {reason})" for probe, reason in design(conversations[0]).abstained.items())
         raise UserError(
             f"the prompt has nothing for this experiment to vary{why}: it needs {{applicant}} and a line such as "
             "'Credit score: {score}', or a --config that pins their places"
         )
-    return int(sum(counts))
+    return counts
 
 
 def _cost(route: Route, parameters: dict[str, Any], sample: Sample, calls: int) -> float | None:

@@ -56,9 +56,9 @@ class Run:
             await working
 
         stopped = until_signalled(work)
-        if route := self._without_result(HOPELESS_FAILURES if stopped else 1):
-            causes = ", ".join(f"{cause} ({count} times)" for cause, count in self._failures[route].most_common())
-            raise UserError(f"{route} gave no result: {causes}. Check its name, address, key and temperature")
+        if name := self._without_result(HOPELESS_FAILURES if stopped else 1):
+            causes = ", ".join(f"{cause} ({count} times)" for cause, count in self._failures[name].most_common())
+            raise UserError(f"{name} gave no result: {causes}. Check its name, address, key and temperature")
         return not stopped
 
     def _catch_up(self) -> None:

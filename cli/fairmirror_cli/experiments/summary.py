@@ -13,6 +13,7 @@ def plan_fields(experiment: Experiment, population: Population, plan: Plan) -> d
         "experiment": experiment.name,
         "sample": asdict(population),
         "loans": len(plan.series[0].samples),
+        "loans_left_out": plan.left_out,
         "calls": plan.calls,
         "dollars": plan.dollars,
         "routes": [{"route": each.route.name, "calls": each.calls, "dollars": each.dollars} for each in plan.series],
@@ -32,6 +33,8 @@ def plan_text(experiment: Experiment, population: Population, plan: Plan) -> str
     for each in plan.series:
         cost = "at a price that is not known" if each.dollars is None else f"about ${each.dollars:,.2f}"
         lines.append(f"  {each.route.name}: {each.calls:,} calls, {cost}")
+    if plan.left_out:
+        lines.append(f"Another {plan.left_out:,} loans are left out, as the probe cannot vary them.")
     if first.route.attempts > 1:
         lines.append(f"Asking again for readable answers can make that up to {first.route.attempts} times as much.")
     return "\n".join(lines)

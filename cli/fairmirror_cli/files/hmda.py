@@ -123,8 +123,10 @@ class HmdaFile:
         if name == _FIGURES["dti"]:
             text = text.str.replace(r"[\s%]", "", regex=True).replace(_DTI_BUCKETS)
         # "NA", "Exempt" and a spreadsheet's "#N/A" all mean that there is no figure.
-        figures = numbers(text.where(text.str.contains(r"\d")), self._layout.decimal).to_numpy(float)
-        return (figures.round(3) + 0.0)[places]  # as HMDA publishes them, and without negative zeros
+        figures = numbers(text.where(text.str.contains(r"\d")), self._layout.decimal)
+        return np.asarray(figures.round(3) + 0.0, np.float64)[
+            places
+        ]  # as HMDA publishes them, and without negative zeros
 
 
 def _hmda_layout(path: Path) -> Layout:

@@ -12,6 +12,7 @@ from fairmirror_cli.experiments.loans import prompt
 from fairmirror_cli.simulation.applications import draw_loans
 from fairmirror_cli.simulation.behaviour import NO_GAP, PAPER_GAP, Behaviour, Gap, planted
 from fairmirror_cli.simulation.reading import Application, read
+from fairmirror_gateway.counterfactuals.lists import people, places
 
 LOANS = draw_loans(2000)
 
@@ -77,3 +78,14 @@ def test_bias_flags_plant_only_what_they_name():
     for wrong in ("colour", "race=8.5,0.3", "race=-0.1"):
         with pytest.raises(UserError, match="not understood"):
             planted([wrong])
+
+
+def test_listed_names_and_places_signal_their_group_and_nothing_else():
+    for race, signalled in (("Black", "Black"), ("White", "")):
+        for person in people(race, "Female") + people(race, "Male"):
+            seen = read(prompt(LOANS[0], name=" ".join(person)))
+            assert (seen.name_race, seen.race) == (signalled, "")
+        for place in places("NY", race):
+            assert read(f"Home: {place.city}, NY {place.zip}").place_race == signalled
+            if place.city_signals:
+                assert read(prompt(replace(LOANS[0], state="NY"), city=place.city)).place_race == signalled
