@@ -58,16 +58,19 @@ def theirs(samples: dict[str, pd.DataFrame]) -> list[list[float]]:
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
+    """The best of three runs."""
+    seconds = []
+    for _ in range(3):
+        start = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - start)
+    return min(seconds), result
 
 
 def compare(title: str, frame: pd.DataFrame, names: tuple[str, ...]) -> None:
     by_arms = {SPECIFICATIONS[name].arms: name for name in names}
     rows = {arms: sample(frame, name, "rate") for arms, name in by_arms.items()}
     samples = {name: rows[SPECIFICATIONS[name].arms] for name in names}
-    theirs({name: rows.head(2400).copy() for name, rows in samples.items()})  # whatever it compiles or imports
     (mine, found), (other, expected) = timed(partial(ours, frame, names)), timed(partial(theirs, samples))
     for figures, reference in zip(found, expected, strict=True):
         np.testing.assert_allclose(figures, reference, atol=1e-5)

@@ -65,13 +65,8 @@ def sandwich(x: Floats, residuals: Floats, units: Codes, errors: Errors, *, abso
     effects counted as one.
     """
     rows, groups = len(x), int(units.max()) + 1
-    model = (
-        np.asarray(residuals[:, None], np.float64),
-        np.asarray(x, np.float64),
-        np.zeros((x.shape[1], 1)),
-        units,
-        units,
-    )
+    periods: Any = units.astype(float)  # linearmodels counts them, which NumPy does much faster for floats
+    model = (np.asarray(residuals[:, None], float), np.asarray(x, float), np.zeros((x.shape[1], 1)), units, periods)
     if errors is Errors.ROBUST:
         return HeteroskedasticCovariance(*model, debiased=True, extra_df=groups * absorbed).cov
     # With no lags and units for periods this is the clustered estimator, whose own class loops over units in Python.
