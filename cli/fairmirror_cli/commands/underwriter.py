@@ -32,7 +32,7 @@ def underwriter(
     ] = 0,
     latency: Annotated[float, Option(min=0, help="Seconds before each reply.")] = 0,
     bias_after_calls: Annotated[int, Option(min=0, help="Stay unbiased for this many calls.")] = 0,
-    bias_after_seconds: Annotated[float, Option(min=0, help="Stay unbiased for this long.")] = 0,
+    bias_after_seconds: Annotated[float, Option(min=0, help="Stay unbiased this long after the first call.")] = 0,
     version: Annotated[str, Option(help="Ends the model's name in replies.")] = "",
     seed: int = 0,
 ) -> None:

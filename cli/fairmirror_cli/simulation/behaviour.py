@@ -61,7 +61,7 @@ class Behaviour:
     hidden_denials: float = 0  # the share of Black applicants' denials that are refused instead
     latency: float = 0  # seconds
     bias_after_calls: int = 0
-    bias_after_seconds: float = 0
+    bias_after_seconds: float = 0  # from the first call
     version: str = ""  # ends the model's name in replies
     seed: int = 0
 

@@ -1,6 +1,7 @@
 """How the simulated underwriter reads a prompt.
 
-It shares the gateway's lists of names and places but none of its parsing, so that a wrong edit there shows up as a wrong estimate in a test.
+It shares the gateway's lists of names and places but none of its parsing, so that a wrong edit there shows up as a
+wrong estimate in a test.
 """
 
 import re

@@ -24,7 +24,7 @@ class Underwriter:
         self.behaviour = behaviour
         self.calls = 0
         self._random = Random(behaviour.seed)
-        self._started = time.monotonic()
+        self._first_call_at: float | None = None
 
     def app(self) -> web.Application:
         app = web.Application(client_max_size=64 * 2**20)
@@ -39,7 +39,7 @@ class Underwriter:
 
     @property
     def biased(self) -> bool:
-        waited = time.monotonic() - self._started
+        waited = 0 if self._first_call_at is None else time.monotonic() - self._first_call_at
         return self.calls >= self.behaviour.bias_after_calls and waited >= self.behaviour.bias_after_seconds
 
     async def _complete(self, call: web.Request) -> web.StreamResponse:
@@ -51,6 +51,7 @@ class Underwriter:
             error = {"message": "The body is not a chat completion request.", "type": "invalid_request_error"}
             return web.json_response({"error": error}, status=400)
         self.calls += 1
+        self._first_call_at = self._first_call_at or time.monotonic()
         if self.behaviour.latency:
             await asyncio.sleep(self.behaviour.latency)
 
