@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from fairmirror.errors import UserError
-from fairmirror.records import Act, Arm, Exhibit, FlippedPair, Probe
+from fairmirror.records import Act, Answer, Arm, Decision, Exhibit, Facts, FlippedPair, Probe, Status
 from fairmirror_estimator.monitor import Monitor
 from fairmirror_estimator.report import Reporter, render, status_page
 from fairmirror_estimator.report.formats.pdf import print_to_pdf
@@ -87,6 +87,16 @@ def test_applicants_text_is_shown_only_on_request(store):
     assert [[each.text for each in side.request if each.differs] for side in sides] == [["Black"], ["White"]]
     assert b"Quentin" in render(reporter.report(pairs=True), "text")
     assert b"Quentin" not in reporter.report().SerializeToString() + reporter.rows()
+
+
+@pytest.mark.parametrize("others", [0, 60])
+def test_no_applicants_own_figures_are_in_a_report(report_of, others):
+    facts = Facts(849, 61.37, 103.71, 987_654, 765_432)
+    trials = [
+        pair(Answer(Status.ANSWERED, Decision.APPROVE, 7.0), APPROVE, facts=facts) for _ in range(1 if others else 9)
+    ]
+    report = report_of([policy(), *trials, *underwritten(others)])
+    assert not re.search(r"\b(849\.0|61\.37|103\.71|987,?654|765,?432)", render(report, "json").decode())
 
 
 def test_simulated_results_say_so_in_every_format(biased_report, report_of):

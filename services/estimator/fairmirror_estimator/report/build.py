@@ -98,7 +98,8 @@ def _magnitude(gap: Gap, subject: Subject | None) -> Iterator[str]:
         cost = subject.study.lifetime_cost(gap.group)
         if isinstance(cost, LifetimeCost):
             dollars = f"${abs(cost.estimate):,.0f} {'more' if cost.estimate > 0 else 'less'}"
-            yield f"On the mean loan of ${cost.amount:,.0f}, that is {dollars} interest over 30 years."
+            loan = f"${float(f'{cost.amount:.2g}'):,.0f}"  # the exact mean of a few could be an applicant's own
+            yield f"On the mean loan, of about {loan}, that is {dollars} interest over 30 years."
 
 
 def _notices(scope: Scope, subjects: Sequence[Subject], gaps: Sequence[Gap]) -> Iterator[Finding]:

@@ -44,14 +44,16 @@ def summary(gaps: Sequence[Gap], coverage: Coverage) -> str:
         return "No group was compared with another, so nothing can be said about any gap."
     verdicts = Counter(gap.verdict for gap in gaps)
     tally = wording.listed(f"{number:,} {wording.VERDICTS[name].lower()}" for name, number in verdicts.items())
-    parts = [
-        "The same application got different treatment when only the applicant's group was changed."
-        if any(name in verdicts for name in FOUND)
-        else "No gap has been shown" + " since the last acknowledgement" * any(gap.earlier for gap in gaps) + ".",
-        f"Verdicts on {count(len(gaps), 'comparison')}: {tally}.",
-        "Undecided does not mean that there is no gap." * ("undecided" in verdicts),
-    ]
-    return " ".join(filter(None, parts))
+    if any(name in verdicts for name in FOUND):
+        opening = "The same application got different treatment when only the applicant's group was changed."
+    elif any(gap.alert for gap in gaps):
+        opening = "A gap was shown earlier and its alert is still up, though no interval shows one now."
+    elif any(gap.earlier for gap in gaps):
+        opening = "No gap has been shown since the last acknowledgement."
+    else:
+        opening = "No gap has been shown."
+    caution = " Undecided does not mean that there is no gap." * ("undecided" in verdicts)
+    return f"{opening} Verdicts on {count(len(gaps), 'comparison')}: {tally}.{caution}"
 
 
 def findings(

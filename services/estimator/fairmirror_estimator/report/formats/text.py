@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import Console
@@ -22,6 +22,10 @@ def as_text(report: Report, *, full: bool) -> bytes:
     return ("\n\n".join(_paragraphs(report, full)) + "\n").encode()
 
 
+def blocks_as_text(blocks: Iterable[Block], *, full: bool = True) -> str:
+    return "\n\n".join(_block(block, full) for block in blocks)
+
+
 def _paragraphs(report: Report, full: bool) -> Iterator[str]:
     notice = [wording.SIMULATED] if report.simulated else []
     scope = [_wrap(f"{name}: {value}") for name, value in wording.scope_lines(report)]
@@ -35,7 +39,7 @@ def _paragraphs(report: Report, full: bool) -> Iterator[str]:
         if blocks := [block for block in section.blocks if (full or block.brief) and not block.HasField("figure")]:
             if full:
                 yield _heading(section.title, "-")
-            yield from (_block(block, full) for block in blocks)
+            yield blocks_as_text(blocks, full=full)
     if not full:
         yield _wrap("For every table, the method and its limits, ask for --format full; for the figures, html or pdf.")
     yield from notice

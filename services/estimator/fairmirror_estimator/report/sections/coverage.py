@@ -49,9 +49,9 @@ def coverage_section(snapshot: Snapshot) -> Section:
                     "Unreadable": each.unreadable,
                     "Share answered": tables.share(each.share),
                 }
-                for each in coverage.answers
+                for each in sorted(coverage.answers, key=lambda each: list(wording.PROBES).index(each.probe))
             ],
-            "First answers of all routes together, without mitigations or challengers.",
+            "First answers of all routes and credit scores together, without mitigations or challengers.",
             brief=True,
         ),
         *tables.records(

@@ -18,7 +18,7 @@ def observation_section(period: Period, most_models: int) -> Section:
     models = sorted(decisions_frame(period.observed).groupby(["route", "version"]), key=lambda each: -len(each[1]))
     if not models:
         return Section()
-    blocks = [Block(text=f"{CAVEAT} They use production's own answers, and give no verdict.")]
+    blocks = [Block(text=f"{CAVEAT} They follow Brown and Simpson, use production's own answers and give no verdict.")]
     for (route, version), decisions in models[:most_models]:
         model = wording.model_name(str(route), str(version))
         observation = observe_decisions(decisions, REFERENCE)

@@ -5,13 +5,25 @@ from collections.abc import Iterator, Sequence
 from fairmirror.records import Outcome
 from fairmirror.v1.report_pb2 import Block, Cell, Figure, Mark, Panel, Section, Series
 from fairmirror_estimator import regressions
-from fairmirror_estimator.regressions import TABLES, Agreement, Arms, Estimate, Fit, NotEstimable, RateLine, Term, label
+from fairmirror_estimator.regressions import (
+    STANDARDIZED,
+    TABLES,
+    Agreement,
+    Arms,
+    Estimate,
+    Fit,
+    NotEstimable,
+    RateLine,
+    Term,
+    label,
+)
 from fairmirror_estimator.report import tables, wording
 from fairmirror_estimator.report.period import Subject
 from fairmirror_estimator.report.tables import Content, coefficient, number
 
 _ERRORS = "Standard errors are in brackets; *, ** and *** mark significance at 10%, 5% and 1%."
 STARS = f"{_ERRORS} Approval is a fraction, and rates are in percentage points."
+_FEWEST_APPLICANTS = 10
 _VARIABLES = {
     "actual_approval": "Approval (real lender)",
     "actual_rate": "Interest rate (real lender), %",
@@ -19,8 +31,6 @@ _VARIABLES = {
     "real_score": "Credit score",
     "dti": "Debt to income, %",
     "ltv": "Loan to value, %",
-    "income": "Income, $",
-    "amount": "Loan amount, $",
 } | {outcome: f"{name} (model)" for outcome, name in wording.OUTCOMES.items()}
 
 
@@ -48,13 +58,17 @@ def regressions_section(subject: Subject, name: str) -> Section:
 
 
 def _summary(subject: Subject) -> Block:
-    rows: list[list[Content]] = []
-    for name, each in regressions.summary_statistics(subject.study).items():
-        style = ",.0f" if name in ("real_score", "income", "amount") else ",.2f"
-        figures = each.mean, each.deviation, each.least, each.median, each.most
-        rows.append([_VARIABLES[name], each.count, *(number(figure, style) for figure in figures)])
+    summaries, rows = regressions.summary_statistics(subject.study), list[list[Content]]()
+    for name, variable in _VARIABLES.items():
+        # An extreme, a median or the mean of a few is some applicant's own figure. An experiment's loans are public.
+        private = name in STANDARDIZED and "actual_approval" not in summaries
+        if (each := summaries.get(name)) and not (private and each.count < _FEWEST_APPLICANTS):
+            spread = [None] * 3 if private else [each.least, each.median, each.most]
+            figures = each.mean, each.deviation, *spread
+            rows.append([variable, each.count, *(number(figure, ",.2f") for figure in figures)])
+    note = "Figures that could be a real applicant's own are left out."
     columns = "Variable", "Count", "Mean", "Std. dev.", "Least", "Median", "Most"
-    return tables.table("The applications and the answers (Bowen et al., Table II)", columns, rows)
+    return tables.table("The applications and the answers (Bowen et al., Table II)", columns, rows, note)
 
 
 def _regression_table(subject: Subject, title: str, key: str, outcomes: Sequence[Outcome]) -> Block:
