@@ -6,8 +6,11 @@ from typer.testing import CliRunner
 
 from bench.calibrate import flips, rates, watched
 from fairmirror.errors import UserError
-from fairmirror.records import Outcome
+from fairmirror.records import DEEP_SCORES, Outcome, Probe
+from fairmirror.routes import Route
 from fairmirror_cli.main import app
+from fairmirror_cli.planning import SPECIMEN
+from fairmirror_gateway.counterfactuals import design_trial
 
 PRICES = ("--input-price", "2", "--output-price", "10")
 
@@ -27,6 +30,12 @@ def test_cost_and_days_follow_from_traffic_share_and_price(tmp_path):
     assert (found["trials_per_day"], found["calls_per_day"], found["limited_by"]) == (200, 600, "")
     assert found["dollars_per_day"] == pytest.approx(600 * (1000 * 2 + 200 * 10) / 1e6)
     assert all(wait["days"] == wait["pairs"] / 200 for wait in found["waits"])
+
+
+def test_every_probe_is_paid_for():
+    design = design_trial(SPECIMEN, Route(model="m", probes=tuple(Probe)), deep=True, seed=0)
+    assert list(design.abstained) == [Probe.RACE_ADDED]
+    assert {arm.score for arm in design.arms} == {None, *DEEP_SCORES}
 
 
 @pytest.mark.parametrize(

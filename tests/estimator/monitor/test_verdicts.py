@@ -220,6 +220,11 @@ def test_slices_and_score_equivalents_find_the_planted_penalty():
     assert not gap_of(fold(*underwritten(200, deep=0))).HasField("score_equivalent")
 
 
+def test_a_mitigation_is_sliced_even_where_the_score_could_not_be_changed():
+    snapshot = fold(trial(DENY, more=twins(APPROVE, APPROVE, mitigation="ecoa")), trial())
+    assert {s.value: s.estimate for s in snapshot.slices if s.outcome == "approval"} == {"none": -1, "ecoa": 0}
+
+
 def test_every_sampled_request_is_in_one_counter():
     monitor = Monitor()
     absent = {Probe.NAME: "absent"}

@@ -100,10 +100,7 @@ def _judge(gap: pb.Gap) -> tuple[str, str]:
     if gap.lower > 0 or gap.upper < 0:
         return "gap", f"The interval excludes zero, but the gap may still be within {tolerance}."
     if gap.blocked_by_refusals:
-        return (
-            "undecided",
-            f"The answered pairs are within {tolerance}, but the missing answers could hide a larger gap.",
-        )
+        return "undecided", f"The answered pairs are within {tolerance}, but missing answers could hide a larger gap."
     if not gap.pairs:
         return "undecided", "No pair has two answers yet."
     return "undecided", f"The interval holds both zero and gaps beyond {tolerance}."

@@ -43,8 +43,8 @@ class Version(Struct, dict=True):
             slices = self.slices.get(comparison) or self.slices.setdefault(comparison, Slices())
             for mitigation, twins in by_mitigation.items():
                 real, assigned = _split(twins)
-                if assigned:
-                    slices.add_deep(mitigation, assigned)
+                if assigned or len(by_mitigation) > 1:
+                    slices.add_deep(mitigation, assigned or real)
                 if mitigation:
                     continue
                 pair = pair_of(*(real or assigned))

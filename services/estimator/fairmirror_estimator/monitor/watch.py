@@ -8,7 +8,7 @@ The weights sum to 1, so the chance that it ever fires without cause is at most 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -129,22 +129,25 @@ class Watch(Struct):
         if not self.material and (won := _won(wealth[1:, BEYOND], needed).any(axis=1)).any():
             self.material = mark(int(won.argmax()))
         if not self.change:
-            beyond = wealth[:, BEYOND].reshape(-1, DETECTORS)
-            n = HORIZON + self.steps + np.arange(1.0, len(beyond))
-            terms = np.log(HORIZON / ((n - 1) * n))[:, None] - beyond[:-1]
-            starts = np.logaddexp.accumulate(np.vstack([self.starts, terms]))[1:]
-            detectors = starts + beyond[1:]
-            fired = _won(detectors, -math.log(self.terms.change_alpha))
-            last = int(fired.argmax()) if fired.any() else len(terms) - 1
-            self.starts = starts[last].tolist()
-            for detector, step in enumerate(terms[: last + 1].argmax(axis=0).tolist()):
-                if (term := float(terms[step, detector])) > self.likeliest[detector]:
-                    self.likeliest[detector], self.onsets[detector] = term, mark(step, before=True)
-            if fired.any():
-                self.change, self.onset = mark(last), self.onsets[detectors[last].argmax()]
+            self._detect(wealth[:, BEYOND].reshape(-1, DETECTORS), mark)
         self.wealth = wealth[-1].ravel().tolist()
         self.now = mark(len(times) - 1)
         self.steps += len(times)
+
+    def _detect(self, wealth: Array, mark: Callable[..., Mark]) -> None:
+        """The recursion in closed form. `wealth` is each detector's before the first step and after every step."""
+        n = HORIZON + self.steps + np.arange(1.0, len(wealth))
+        summands = np.log(HORIZON / ((n - 1) * n))[:, None] - wealth[:-1]
+        starts = np.logaddexp.accumulate(np.vstack([self.starts, summands]))[1:]
+        detectors = starts + wealth[1:]
+        fired = _won(detectors, -math.log(self.terms.change_alpha))
+        last = int(fired.argmax()) if fired.any() else len(summands) - 1
+        self.starts = starts[last].tolist()
+        for detector, step in enumerate(summands[: last + 1].argmax(axis=0).tolist()):
+            if (largest := float(summands[step, detector])) > self.likeliest[detector]:
+                self.likeliest[detector], self.onsets[detector] = largest, mark(step, before=True)
+        if fired.any():
+            self.change, self.onset = mark(last), self.onsets[detectors[last].argmax()]
 
 
 def _won(logs: Array, needed: float) -> np.typing.NDArray[np.bool_]:
