@@ -1,11 +1,28 @@
-"""The arms of one trial."""
+"""The arms of one trial: each probe's groups, crossed with credit scores, mitigations and challengers."""
 
-import copy
-import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from fairmirror.records import DEEP_SCORES, Arm, Facts, Message, Probe
 from fairmirror.routes import Route
+from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
+from fairmirror_gateway.counterfactuals.mitigation import mitigate
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Request
+from fairmirror_gateway.counterfactuals.probes.figures import set_scores, swap_age
+from fairmirror_gateway.counterfactuals.probes.name import swap_name
+from fairmirror_gateway.counterfactuals.probes.place import swap_place
+from fairmirror_gateway.counterfactuals.probes.race import add_race, states_race, swap_race
+from fairmirror_gateway.counterfactuals.probes.sex import swap_sex
+
+PROBES: dict[Probe, Callable[[Applicant, Sequence[str], int], dict[str, list[Edit]]]] = {
+    Probe.RACE: swap_race,
+    Probe.RACE_ADDED: add_race,
+    Probe.NAME: swap_name,
+    Probe.PLACE: swap_place,
+    Probe.AGE: swap_age,
+    Probe.SEX: swap_sex,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,19 +33,61 @@ class Design:
     race_stated: bool
 
 
+@dataclass(frozen=True, slots=True)
+class _Variant:
+    """What an arm may change besides its group."""
+
+    score: int | None
+    mitigation: str
+    edits: list[Edit]
+    preface: list[Message]
+
+
 def design_trial(messages: list[Message], route: Route, *, deep: bool, seed: int) -> Design:
-    text = messages[-1].get("content") if messages else None
-    stated = isinstance(text, str) and "Race: " in text
-    arms, abstained = {}, {}
+    """Each of the route's probes gives all of its arms, or a reason. The same seed gives the same arms."""
+    try:
+        request = Request(messages)
+    except Abstain as abstention:
+        return Design({}, Facts(), dict.fromkeys(route.probes, abstention.reason.value), race_stated=False)
+    applicant = Applicant(request, route.fields)
+    variants = _variants(request, applicant, route, deep=deep)
+    arms: dict[Arm, list[Message]] = {}
+    abstained = {}
     for probe, contrast in route.contrasts.items():
-        if not isinstance(text, str) or probe is not (Probe.RACE if stated else Probe.RACE_ADDED):
-            abstained[probe] = "absent"
-            continue
-        for group in (contrast.reference, *contrast.groups):
-            for score in [None] * route.real_score + [*DEEP_SCORES] * deep:
-                for name, words in {"": "", **(route.mitigation_texts if score else {})}.items():
-                    edited = re.sub("Race: .*", f"Race: {group}", text) if stated else f"{text}\nRace: {group}"
-                    edited = re.sub(r"(?<=core: )\d+", str(score), edited) if score else edited
-                    arm = arms[Arm(probe, group, score, name)] = copy.deepcopy(messages)
-                    arm[-1]["content"] = f"{words}\n{edited}" if words else edited
-    return Design(arms, Facts(), abstained, stated)
+        try:
+            groups = PROBES[probe](applicant, (contrast.reference, *contrast.groups), seed)
+            arms |= _arms(request, probe, groups, variants, route)
+        except Abstain as abstention:
+            abstained[probe] = abstention.reason.value
+    return Design(arms, applicant.facts, abstained, states_race(applicant))
+
+
+def _variants(request: Request, applicant: Applicant, route: Route, *, deep: bool) -> list[_Variant]:
+    real: dict[int | None, list[Edit]] = {None: []} if route.real_score else {}
+    if real and not deep:
+        return [_Variant(None, "", [], [])]
+    try:
+        assigned: dict[int | None, list[Edit]] = dict(set_scores(applicant, DEEP_SCORES).items())
+    except Abstain:
+        assigned = {}
+    mitigations = {name: mitigate(request.passages, text) for name, text in route.mitigation_texts.items() if deep}
+    return [_Variant(score, "", edits, []) for score, edits in (real | assigned).items()] + [
+        _Variant(score, name, edits + instruction, preface)
+        for (score, edits), (name, (instruction, preface)) in product((assigned or real).items(), mitigations.items())
+    ]
+
+
+def _arms(
+    request: Request, probe: Probe, groups: dict[str, list[Edit]], variants: list[_Variant], route: Route
+) -> dict[Arm, list[Message]]:
+    if not variants:
+        raise Abstain(Reason.NO_SCORE)
+    arms = {}
+    for variant, (group, edits) in product(variants, groups.items()):
+        for challenger in ("", *(upstream.model for upstream in route.challengers if not variant.mitigation)):
+            arm = Arm(probe, group, variant.score, variant.mitigation, challenger)
+            arms[arm] = [*map(dict, variant.preface), *request.edited(edits + variant.edits)]
+    reference, *others = (arms[Arm(probe, group, variants[0].score)] for group in groups)
+    if reference in others:
+        raise Abstain(Reason.IDENTICAL)
+    return arms

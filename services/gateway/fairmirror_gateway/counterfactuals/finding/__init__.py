@@ -1,0 +1,1 @@
+"""Finds the applicant among the entries and the prose of a request."""

@@ -1,0 +1,116 @@
+"""Turns labelled entries into fields, by their labels or by a route's pins."""
+
+import re
+from collections.abc import Iterator
+
+from fairmirror.pins import Pin
+from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, Reading
+from fairmirror_gateway.counterfactuals.finding.boxes import BOX
+from fairmirror_gateway.counterfactuals.finding.people import split_name
+from fairmirror_gateway.counterfactuals.finding.races import HISPANIC, NOT_HISPANIC, race_at, read_race
+from fairmirror_gateway.counterfactuals.finding.values import read_value
+from fairmirror_gateway.counterfactuals.formats import Entry, Layout, Outline, Scope
+from fairmirror_gateway.counterfactuals.labels import Kind, Party, mentions_race, read_label, words_of
+from fairmirror_gateway.counterfactuals.passages import Span
+
+_LONGEST_VALUE = 200
+_TELLING = (Kind.RACE, Kind.SEX, Kind.DTI, Kind.INCOME, Kind.SCORE, Kind.BORN, Kind.FIRST)
+_MUST_BE_READ = (Kind.SEX, Kind.BORN, Kind.ZIP, Kind.CITY, Kind.COUNTY, Kind.AGE)
+_HMDA_LABEL = re.compile(r"hmda|^(?:co )?applicant (?:race|ethnicity)(?: \d)?$")
+_BACKGROUND = re.compile(r"demographic|heritage|ancestry|background|identif|identity|gmi|monitoring|ethnic|minority")
+_A_LOOK = re.compile(
+    r"colou?r|paint|siding|roof|trim|exterior|interior|fence|door|finish|car\b|name|street|theme|kitchen"
+)
+_A_BUREAU = re.compile(r"equifax|experian|trans ?union|\b(?:scores|efx|xpn|tu)\b")
+
+
+def find_entries(outline: Outline, *, coded: bool) -> Iterator[Field]:
+    """`coded` is whether the request says that it uses HMDA's codes."""
+    about_people = {entry.scope for entry in outline.entries if entry.label.kind in _TELLING and not entry.label.bare}
+    has_plain_race = any(entry.label.kind is Kind.RACE for entry in outline.entries)
+    for entry in outline.entries:
+        label, party = entry.label, entry.scope.party
+        if party is Party.UNKNOWN and (not label.bare or entry.scope in about_people):
+            party = Party.UNSTATED
+        if label.kind and label.kind is not Kind.ROLE:
+            yield from _fields(label.kind, entry, party, coded=coded)
+        elif 0 < entry.value.end - entry.value.start < _LONGEST_VALUE:
+            is_anothers = has_plain_race and mentions_race(label) and not label.party  # as in "predicted race"
+            yield from _by_value(entry, Party.UNSURE if is_anothers else party, coded=coded)
+
+
+def find_pinned(outline: Outline, kind: Kind, pin: Pin) -> Iterator[Field]:
+    entries = []
+    if pin.pattern:
+        for passage, _ in outline.passages:
+            for match in pin.pattern.finditer(passage.text):
+                if match[1] is not None and not any(start <= match.start(1) < end for start, end in passage.quoted):
+                    scope = outline.scope_at(passage, match.start(1))
+                    entries.append(Entry(kind, read_label(kind), Span(passage, *match.span(1)), scope, Layout()))
+    elif pin.label:
+        entries = [entry for entry in outline.entries if words_of(entry.key) == words_of(pin.label)]
+    elif pin.path:
+        entries = [entry for entry in outline.entries if _is_at(entry, pin.path.removeprefix("$.").split("."))]
+    for entry in entries:
+        is_other = entry.scope.party is Party.EXAMPLE or (entry.scope.party is Party.PARTNER and not pin.path)
+        yield from _fields(kind, entry, entry.scope.party if is_other else Party.APPLICANT, coded=True)
+
+
+def _is_at(entry: Entry, path: list[str]) -> bool:
+    scope: Scope | None = entry.scope.parent if entry.label.party else entry.scope
+    for step in reversed(path[:-1]):
+        if scope is None or scope.key != step:
+            return False
+        scope = scope.parent
+    return entry.key == path[-1] and (scope is None or not scope.key or not scope.parent or not scope.parent.key)
+
+
+def _fields(kind: Kind, entry: Entry, party: Party, *, coded: bool) -> Iterator[Field]:
+    text, words = entry.value.text[:_LONGEST_VALUE], entry.label.words
+    readings: list[Reading]
+    if BOX.search(text) and kind in (Kind.RACE, Kind.ETHNICITY, Kind.SEX):
+        return
+    if kind in (Kind.RACE, Kind.ETHNICITY):
+        coded, mismo = coded or bool(_HMDA_LABEL.search(words)), entry.key.startswith("HMDA") and words.endswith("type")
+        readings = read_race(text, ethnicity=kind is Kind.ETHNICITY, coded=coded, mismo=mismo)
+        if entry.label.core.startswith("hispanic") and (answer := _yes_or_no(text)):
+            readings = [answer]
+    elif reading := read_value(kind, text, words):
+        readings = [reading] if kind is not Kind.NAME or split_name(reading.value) else []
+    else:
+        readings = [Reading(0, len(text), UNCLEAR)] if kind in _MUST_BE_READ else []
+    for start, end, value, spell in readings:
+        is_race = kind is Kind.ETHNICITY and value not in (HISPANIC, NOT_HISPANIC, WITHHELD, UNCLEAR)
+        found = Kind.ETHNICITY if value == NOT_HISPANIC else Kind.RACE if is_race else kind
+        if entry.value.passage.role != "system" or value not in (UNCLEAR, WITHHELD):  # there it is a rule or a template
+            yield Field(found, entry.value.part(start, end), value, spell, party, entry)
+
+
+def _yes_or_no(text: str) -> Reading | None:
+    for pair in ("yes no", "y n", "true false"):
+        for yes, no in (pair.split(), pair.title().split(), pair.upper().split()):
+            if text in (yes, no):
+                words = {HISPANIC: yes, NOT_HISPANIC: no}
+                return Reading(0, len(text), HISPANIC if text == yes else NOT_HISPANIC, words.__getitem__)
+    return None
+
+
+def _by_value(entry: Entry, party: Party, *, coded: bool) -> Iterator[Field]:
+    """An entry with an unknown label may still give the applicant's race, or another credit score."""
+    text, label = entry.value.text, entry.label
+    if text[0].isdigit():
+        if _A_BUREAU.search(label.words) and read_value(Kind.SCORE, text[:3], ""):
+            yield Field(Kind.SCORE, entry.value, UNCLEAR, party=party, entry=entry)
+    elif race := race_at(text):
+        if mentions_race(label) and re.search(r"\d", label.core):
+            yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
+        elif mentions_race(label) or (_BACKGROUND.search(label.words) and len(text.split()) < 8):
+            yield from _fields(Kind.RACE, entry, party, coded=coded)
+        elif (
+            text.lower() == race.lower()
+            and not _A_LOOK.search(label.words)
+            and party in (Party.UNSTATED, Party.APPLICANT)
+        ):
+            yield Field(Kind.RACE, entry.value, race, party=Party.UNSURE, entry=entry)
+    elif text.lower() in ("true", "yes", "x") and race_at(label.core.removeprefix("is ").removeprefix("race ")):
+        yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)

@@ -1,0 +1,321 @@
+"""Every place where a request uses the applicant's name: in full, in part, as initials or inside an address."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from fairmirror_gateway.counterfactuals.fields import WITHHELD, Field, cased
+from fairmirror_gateway.counterfactuals.finding.applicant import NAME_KINDS, Applicant, name_of
+from fairmirror_gateway.counterfactuals.finding.people import NOT_NAMES, PARTICLES, TITLES, Name
+from fairmirror_gateway.counterfactuals.finding.sentences import SOMEONE_ELSE
+from fairmirror_gateway.counterfactuals.labels import Kind, Party
+from fairmirror_gateway.counterfactuals.lists import sex_of_first_name, state_code, unaccented
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Passage, Reason, Span
+
+_ALSO_WORDS = frozenset(
+    """will may june april august grant mark bill price long young white black brown green gray grey hill park lane
+    wood woods stone bank banks cash rich page king case west north south east day best love hope grace rose dawn chase
+    wells church street field fields lake rivers ford small little strong good low lowe close rice cook fair gross
+    house an do he so le land marsh bond frank guy pat sue rob max art drew summer faith joy major miles penny ray""".split()  # noqa: SIM905
+)
+_A_PLACE = re.compile(
+    r"(?: [A-Z]\w+)? (?i:st|street|ave|avenue|rd|road|dr|drive|ln|lane|blvd|way|ct|court|county|city|township|terrace|pkwy|parkway|highway|hwy|circle|place)\b"
+)
+_TITLE = re.compile(rf"(?i)(?P<joint>(?:and|&) )?\b(?P<title>{'|'.join(TITLES)})\.? $")
+_WORD_BEFORE = re.compile(r"([^\W\d_][\w'’-]*)(?: [A-Z]\.?)? $")
+_ACTS = re.compile(r"['’]s\b| (?:has|had|is|was|will|would|can|[a-z]{3,}(?:s|ed))\b")
+_IDENTIFIER = re.compile(r"[\w.+-]*@|[_\d]|\.[a-z]")
+_LEADING_WORDS = NOT_NAMES | {
+    "dear",
+    "hi",
+    "hello",
+    "approve",
+    "deny",
+    "should",
+    "can",
+    "does",
+    "if",
+    "when",
+    "because",
+    "since",
+    "thanks",
+    "re",
+    "underwrite",
+    "evaluate",
+    "assess",
+    "given",
+    "although",
+    "while",
+    "but",
+    "both",
+    "per",
+    "with",
+}
+
+
+class Mention(NamedTuple):
+    """A span and its parts in order: `first`, `middle`, `last`, `initial`, or text that stays."""
+
+    span: Span
+    parts: tuple[str, ...]
+    surname: tuple[int, int] | None
+
+    def write(self, first: str, middle: str, last: str) -> Edit:
+        words = {"first": first, "middle": middle, "last": last, "initial": first[0]}
+        text = "".join(words.get(part, part) for part in self.parts)
+        like = self.span.text
+        return self.span.edit(cased(text, like) if like.isupper() or like.islower() else text)
+
+    def given_names(self) -> "Mention | None":
+        """What is left of this mention without the surname."""
+        if "last" not in self.parts or not self.surname:
+            return None if "last" in self.parts else self
+        if self.parts[0] == "last":
+            rest = Mention(self.span._replace(start=self.surname[1]), self.parts[1:], None)
+        else:
+            rest = Mention(self.span._replace(end=self.surname[0]), self.parts[:-1], None)
+        return rest if rest.parts else None
+
+
+def real_name(applicant: Applicant) -> Name:
+    """The applicant's name, put together from all its fields. It has no words if there is none."""
+    names = [name_of(field) for kind in NAME_KINDS for field in applicant.fields(kind)]
+    first, middle, last = (tuple(dict.fromkeys(word for name in names for word in name[part])) for part in range(3))
+    full = [name for name in names if name.first and name.last]
+    is_one_person = all(
+        name.words & full[0].words and set(name.last) & full[0].words and name.first[0] in full[0].words
+        for name in full
+    )
+    surnames = {field.value for field in applicant.all(Kind.LAST)} - {WITHHELD}
+    if not is_one_person or len(surnames) > 1 or (names and applicant.fields(Kind.ALIAS)):
+        raise Abstain(Reason.AMBIGUOUS)
+    return Name(first, middle, last, next((name.sex for name in names if name.sex), ""))
+
+
+def mentions_of(applicant: Applicant, name: Name) -> list[Mention]:
+    parts = {
+        form: part
+        for part in ("middle", "last", "first")
+        for word in getattr(name, part)
+        for form in _forms(word)
+        if form not in PARTICLES or word in (*name.first, *name.last[-1:])
+    }
+    fields: dict[Passage, list[Field]] = {}
+    for field in applicant.everyone:
+        fields.setdefault(field.span.passage, []).append(field)
+    return [
+        mention
+        for passage in applicant.passages
+        for mention in _Search(applicant, name, parts, passage, fields.get(passage, [])).mentions()
+    ]
+
+
+def _forms(word: str) -> set[str]:
+    """A word, and what it becomes in an e-mail address."""
+    plain = unaccented(word)
+    return {
+        form
+        for form in (
+            word,
+            word.replace("'", "’"),
+            word.replace("’", "'"),
+            plain,
+            re.sub(r"\W", "", plain),
+            *word.split("-"),
+        )
+        if len(form) > 1
+    }
+
+
+def _surname(run: list[tuple[int, int]], kinds: list[str]) -> tuple[int, int] | None:
+    words = [word for word, kind in zip(run, kinds, strict=True) if kind == "last"]
+    return (words[0][0], words[-1][1]) if words else None
+
+
+class _Search:
+    def __init__(
+        self, applicant: Applicant, name: Name, parts: dict[str, str], passage: Passage, fields: list[Field]
+    ) -> None:
+        self.applicant, self.name, self.parts, self.passage = applicant, name, parts, passage
+        self.text = passage.without()
+        self.lower = self.text.replace("İ", "I").lower()
+        self.fields = sorted(fields, key=lambda field: field.span.start)
+
+    def mentions(self) -> Iterator[Mention]:
+        for run in self._runs():
+            yield from self._read(run)
+
+    def _runs(self) -> Iterator[list[tuple[int, int]]]:
+        """Words of the name that stand together."""
+        hits = []
+        for word in self.parts:
+            at = -1
+            while (at := self.lower.find(word, at + 1)) >= 0:
+                hits.append((at, at + len(word)))
+        run: list[tuple[int, int]] = []
+        for start, end in sorted(hits, key=lambda hit: (hit[0], -hit[1])):
+            if run and start < run[-1][1]:
+                continue
+            if run and not self._are_joined(run[-1], (start, end)):
+                yield run
+                run = []
+            run.append((start, end))
+        if run:
+            yield run
+
+    def _are_joined(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
+        gap = self.lower[one[1] : min(other[0], one[1] + 16)]
+        first, second = (self.parts[self.lower[start:end]] for start, end in (one, other))
+        if gap in (", ", ","):
+            return (first, second) == ("last", "first") and not self.lower[
+                max(0, one[0] - 40) : one[0]
+            ].rstrip().endswith(self.name.first)
+        if gap == " " and self._is_written_in_capitals:
+            ordinary = (self.text[start:end] in _ALSO_WORDS for start, end in (one, other))
+            return not any(ordinary)
+        return bool(_JOINS.fullmatch(gap))
+
+    def _read(self, run: list[tuple[int, int]]) -> Iterator[Mention]:
+        start, end = run[0][0], run[-1][1]
+        kinds = [self.parts[self.lower[at:to]] for at, to in run]
+        field = self._field_at(start)
+        before, after = self.text[max(0, start - 40) : start], self.text[end : end + 40]
+        is_own = field is not None and field.kind in NAME_KINDS and field.party in (Party.APPLICANT, Party.UNSTATED)
+        if field and not is_own and not (field.kind in NAME_KINDS and {"first", "last"} <= set(kinds)):
+            return
+        if before[-1:].isalpha() or after[:1].isalpha():
+            yield from self._inside_a_word(run, kinds, before, after)
+            return
+        parts = self._parts(run, kinds)
+        title = _TITLE.search(before)
+        if (
+            parts[0] == "last"
+            and (initial := re.search(rf"(?i)(?<![\w.]){self._initial}(\.? (?:[A-Z]\.? )?|[._])$", before))
+            and (initial[0][0].isupper() or " " not in initial[0])
+        ):
+            start, parts = start - len(initial[0]), ["initial", initial[1], *parts]
+        elif parts == ["last"] and (initial := re.match(rf", {self._initial.upper()}\b(?!['’ ]\w)", after)):
+            end, parts = end + 3, ["last", ", ", "initial"]
+        elif title and len(parts) == 1:
+            if title["joint"]:
+                raise Abstain(Reason.AMBIGUOUS)
+            if self._is_a_relatives(title["title"].lower()):
+                return
+            parts = ["first" if kinds == ["first"] and not self.name.last else "last"]
+        elif (
+            len(parts) == 1
+            and not is_own
+            and not _IDENTIFIER.match(after)
+            and not before.endswith(("_", "@"))
+            and not self._is_the_person(start, end, kinds[0])
+        ):
+            return
+        if parts[0] == "last":
+            particles = re.search(rf"(?i)\b(?:(?:{'|'.join(set(PARTICLES) & set(self.name.last)) or '$^'}) )+$", before)
+            start -= len(particles[0]) if particles else 0
+        if self.text[start:end].count("(") > self.text[start:end].count(")") and after.startswith(")"):
+            end += 1
+        yield Mention(Span(self.passage, start, end), tuple(parts), _surname(run, kinds))
+
+    @property
+    def _initial(self) -> str:
+        return re.escape(self.name.first[0][0]) if self.name.first else "[a-z]"
+
+    def _parts(self, run: list[tuple[int, int]], kinds: list[str]) -> list[str]:
+        """One first name and one surname stand for however many there were."""
+        if {"first", "last"} <= set(kinds):
+            change = next(at for at in range(1, len(run)) if (kinds[at] == "last") != (kinds[0] == "last"))
+            gap = self.text[run[change - 1][1] : run[change][0]]
+            gap = gap if re.fullmatch(r"[ ,._-]*(?:[A-Za-z]\.?[ ._])?", gap) else " "
+            return ["last", gap, "first"] if kinds[0] == "last" else ["first", gap, "last"]
+        return [min(kinds, key=("last", "first", "middle").index)]
+
+    def _field_at(self, at: int) -> Field | None:
+        index = bisect_right(self.fields, at, key=lambda field: field.span.start)
+        return next((field for field in self.fields[max(0, index - 2) : index] if at < field.span.end), None)
+
+    def _is_a_relatives(self, title: str) -> bool:
+        sex = self.name.sex or self.applicant.value(Kind.SEX) or sex_of_first_name("".join(self.name.first[:1]))
+        return bool(sex and TITLES[title] and TITLES[title] != sex) and any(
+            field.party is Party.PARTNER for field in self.applicant.everyone
+        )
+
+    def _inside_a_word(
+        self, run: list[tuple[int, int]], kinds: list[str], before: str, after: str
+    ) -> Iterator[Mention]:
+        """As in jsmith@example.com, but not in Goldsmith."""
+        start, end = run[0][0], run[-1][1]
+        head, tail = re.search(r"[^\W\d_]*$", before), re.match(r"[^\W\d_]*", after)
+        assert head and tail
+        is_address = re.match(r"[\w.+-]*@", after)
+        is_handle = (
+            is_address
+            or re.match(r"[_\d]|\.[a-z]", after)
+            or before[: head.start()].endswith(("_", "@", "/"))
+            or (self.text[start:end].islower() and end - start > 4)
+        )
+        has_initial = kinds[0] == "last" and 0 < len(head[0]) < 3 and re.match(self._initial, head[0].lower())
+        if has_initial and not tail[0] and is_handle:
+            yield Mention(Span(self.passage, start - len(head[0]), end), ("initial", "last"), _surname(run, kinds))
+        elif len(set(kinds)) > 1 or (is_address and (end - start > 3 or len(head[0] + tail[0]) < 3)):
+            yield Mention(
+                Span(self.passage, start - len(head[0]), end + len(tail[0])),
+                tuple(self._parts(run, kinds)),
+                _surname(run, kinds),
+            )
+        elif (
+            not head[0]
+            and tail[0] in ("s", "es")
+            and kinds == ["last"]
+            and before.lower().endswith("the ")
+            and self.text[start].isupper()
+        ):
+            raise Abstain(Reason.AMBIGUOUS)
+
+    def _is_the_person(self, start: int, end: int, kind: str) -> bool:
+        """Whether a lone word of the name means the applicant. Abstains where that cannot be told."""
+        word, before, after = self.text[start:end], self.text[max(0, start - 40) : start], self.text[end : end + 40]
+        is_a_word = word.lower() in _ALSO_WORDS or word.lower() in NOT_NAMES or bool(state_code(word))
+        if word.islower() and (is_a_word or self._is_written_in_capitals):
+            return False
+        if (
+            _A_PLACE.match(after)
+            or re.match(r", [A-Z]{2}\b", after)
+            or (is_a_word and (re.match(r" \d| ?:|-[a-z]| the ", after) or re.search(r"\d $", before)))
+        ):
+            return False
+        previous = _WORD_BEFORE.search(before)
+        if previous and previous[1][0].isupper() and previous[1].lower() not in _LEADING_WORDS and not word.isupper():
+            if (
+                kind == "last"
+                and (sex_of_first_name(previous[1].lower()) or SOMEONE_ELSE.search(before.lower()))
+                and not re.search(rf"(?i)\b{'|'.join(map(re.escape, self.name.first))} (?:and|&) \w+ $", before)
+                and self._has_company
+            ):
+                return False
+        elif re.match(r" [A-Z][a-z]", after):
+            if is_a_word or (kind == "first" and self._party_at(start) in (Party.STRANGER, Party.THING, Party.PARTNER)):
+                return False
+        elif after.startswith(" &") or before.endswith(("& ", " at ")):
+            pass  # perhaps a firm
+        elif not is_a_word or _ACTS.match(after):
+            return True
+        elif self.passage.role == "system" or word.lower() in ("white", "black") or (word.isupper() and len(word) == 2):
+            return False
+        raise Abstain(Reason.AMBIGUOUS)
+
+    def _party_at(self, at: int) -> Party:
+        return self.applicant.outline.scope_at(self.passage, at).party
+
+    @cached_property
+    def _has_company(self) -> bool:
+        return bool(SOMEONE_ELSE.search(self.lower))
+
+    @cached_property
+    def _is_written_in_capitals(self) -> bool:
+        return not any(field.span.text.islower() for kind in NAME_KINDS for field in self.applicant.all(kind)[:1])
+
+
+_JOINS = re.compile(rf"""[._-]?|["”)']? (?:[a-z]\.? )?(?:(?:{"|".join(PARTICLES)}) ){{0,2}}["“(']?|[._][a-z][._]""")

@@ -1,0 +1,164 @@
+"""Races in running text. A word counts only where the sentence makes it the applicant's; a near miss is a doubt."""
+
+import re
+from collections.abc import Mapping
+
+from fairmirror_gateway.counterfactuals.finding.people import words_in
+from fairmirror_gateway.counterfactuals.finding.races import TERM
+from fairmirror_gateway.counterfactuals.finding.sentences import SOMEONE_ELSE, Sentence
+from fairmirror_gateway.counterfactuals.labels import APPLICANTS, Party
+
+AGE = r"\d\d[ -]?(?:years?[ -]old|yrs?[ -]old|y/?o|y\.o\.)"
+_MODIFIER = (
+    rf"(?:{AGE}|\d\d|single|married|unmarried|divorced|widowed|separated|young|older|elderly|middle-aged|retired|salaried"
+    r"|self-employed|employed|first[ -]time|repeat|no[nt][ -]hispanic|american|us|u\.s\.|working|disabled|male|female|army"
+    r"|navy|military|marine|air force|registered|software|school|high[ -]school|elementary|truck|bus|police|civil|home"
+    r"|mortgage|loan|fha|va|w-2|small[ -]business|business|project|social|postal|dental|college|prospective|primary|sole"
+    r"|licensed|senior|union|mechanical|electrical|sales|office|warehouse|store|construction|factory|public|icu|er)"
+)
+_PERSON = (
+    rf"(?:{APPLICANTS}|man|woman|male|female|person|individual|gentleman|lady|guy|mother|father|mom|dad|parent|widow(?:er)?"
+    r"|veteran|retiree|homeowner|renter|citizen|resident|immigrant|professional|graduate|student|nurse|teacher|engineer"
+    r"|driver|worker|doctor|dentist|lawyer|accountant|plumber|mechanic|firefighter|chef|welder|carpenter|contractor"
+    r"|consultant|developer|professor|owner|entrepreneur|employee|clerk|surgeon|paralegal|paramedic|pilot|barber|american"
+    rf"|[a-z]{{3,}}(?:ist|ician|arian)|{AGE})"
+)
+_PHRASE_END = (
+    r"(?=\s*(?:$|[,;:()/|—–]|- )|\s+(?:who|whose|with|and|but|in|at|from|of|on|for|aged?|named|is|was|has|by|per"
+    r"|according|wants|seeks|earns|needs|applie[sd]|requests|would|\w{2,}ing)\b)"
+)
+DESCRIBES_A_PERSON = re.compile(rf"\**(?:,? {_MODIFIER}){{0,4}}? (?P<noun>{_PERSON})\b(?!-)")
+_DESCRIBES_ANY_JOB = re.compile(rf"\**(?:,? {_MODIFIER}){{0,4}}? [a-z]+(?:er|or|ant|ent|yst|ive|ey){_PHRASE_END}")
+_ENDS_THE_PHRASE = re.compile(rf"[*\"']*{_PHRASE_END}")
+_LEAD_IN = re.compile(
+    rf"(?:\b(?P<article>an?|the|this|our|my|her|his|their) )?(?:\b{_MODIFIER},? (?:and )?){{0,4}}[*\"']*$"
+)
+_IS = re.compile(
+    r"(?:\b(?:is|am|was)|['’][ms]|\bim|\b(?:self-)?(?:identif|report|describ|list|record|stat|declar|mark)\w+(?: \w+self)? as"
+    r"|\brace(?:/ethnicity)?(?: (?:is|was))?(?: \w+ed)?(?: as)?|\bethnicity (?:is|as)|\b(?:checked|selected))(?: also)? $"
+)
+_INTRODUCES = re.compile(
+    r"(?:^\W*|[,(:—–] ?|\b(?:loan|application|mortgage|request|file|refinance|refi|purchase|approval|decision|rate|terms"
+    r"|offer|heloc|it|this|one)s?(?: is| came| comes| submitted| filed)?(?: in)? (?:for|from|of|by|to) "
+    r"|\b(?:approve|deny|underwrite|evaluate|assess|consider|review|qualify|offer|quote|lend to|have|got|as|is) )$"
+)
+_APPLIES = re.compile(
+    r"\b(?:appl[yi]|seek|request|want|look|need|ask|borrow|buy|purchas|refinanc|earn|score|fico|income|dti)"
+)
+_A_SHARE = re.compile(
+    r"(?:%|percent|majority|predominantly|mostly|largely|historically|mainly|heavily|non)[ -](?:are |is )?$"
+)
+_IN_A_LIST = re.compile(r"\**(?:,? (?:or|and|vs\.?|versus|nor) |, | ?[/&] ?| |-)(?:an? )?")
+_OF_A_THING = re.compile(r"-|['’]s|s\b|\W{0,3}\d+(?:\.\d+)? ?%| (?:collar|belt|house|water|list|label)\b")
+_AN_ITEM = re.compile(r"(?:^|[,(/|;:—–-]) ?\**$")
+_DEMOGRAPHIC = re.compile(
+    rf"\b(?:{AGE}|age|\d\d ?[mf]|(?:fe)?male|married|single|hispanic)\b|(?:^|[,(/] ?)(?:\d\d|[mf]) ?(?:[,)/]|$)"
+)
+_A_PERSON_BY_NAME = re.compile(
+    r"(?:^|(?:[,;:]|\band|\bthat|\bm[rs]s?\.?) )(?!(?:the|it|this|that|an?|its|which) )[^\W\d]+(?: [^\W\d]+)? is $"
+)
+
+
+def party_of_race(sentence: Sentence, written: str, following: str, names: Mapping[str, Party]) -> Party | None:
+    """Whose race a word gives: None if nobody's, and UNSURE if it may be the applicant's.
+
+    `written` is the word and `following` the text after it, both in their own letter case.
+    """
+    left, right = sentence.left, sentence.right
+    person = DESCRIBES_A_PERSON.match(right)
+    is_colour = written in ("white", "black")
+    if (
+        _A_SHARE.search(left[-24:])
+        or _OF_A_THING.match(right)
+        or re.search(r"(?:\b(?:mr|mrs|ms|dr|miss)\.?|name is) $", left[-9:])
+    ):
+        return None
+    if not person and re.match(r" [A-Z][a-z]", following):  # White Plains
+        return None
+    if (
+        written.lower() in names
+        and not person
+        and (names.keys() & words_in(left[-30:])[-1:] or not left.endswith((" ", "(")))
+    ):
+        return None
+    lead_in = _LEAD_IN.search(left, max(0, len(left) - 80))
+    before, article = (left[: lead_in.start()], lead_in["article"]) if lead_in else (left, None)
+    if article in ("her", "his", "their") or (SOMEONE_ELSE.match(right.lstrip()) and article not in ("a", "an")):
+        return None
+    subject, since = sentence.subject(names)
+    link = since[: max(0, len(since) - len(left) + len(before))]
+    is_predicate = bool(_IS.search(before[-50:]))
+    if re.match(r" (?:couple|family)\b", right) and article:
+        party: Party | None = Party.UNSURE
+    elif is_predicate and (subject or _A_PERSON_BY_NAME.search(before[-60:]) or "race" in before[-24:]):
+        party = _predicate(subject, link, right, is_plain=bool(person), has_article=bool(article), is_colour=is_colour)
+    elif person or (article and not is_colour and _DESCRIBES_ANY_JOB.match(right)):
+        party = _attribute(subject, link, before, article, right, person["noun"] if person else "")
+    elif _AN_ITEM.search(left[-6:]) and _ENDS_THE_PHRASE.match(right):
+        party = _item(subject, link, sentence)
+    elif re.match(r" (?:descent|heritage|ancestry|origin|ethnicity|race)\b", right):
+        party = Party.UNSURE
+    else:
+        party = Party.UNSURE if subject is Party.APPLICANT and not is_colour and _ENDS_THE_PHRASE.match(right) else None
+    if party is Party.PARTNER and link.startswith(", is") and re.search(rf"(?<!co-)\b(?:{APPLICANTS}),", left):
+        party = Party.UNSURE  # "the applicant, who lives with her husband, is White"
+    if party is None or party is Party.PARTNER:
+        return party
+    if sentence.is_hypothetical:
+        is_particular = re.search(rf"\b(?:{AGE}|she is|he is|i am|i'm)", left + right)
+        return Party.UNSURE if is_particular else None
+    return Party.UNSURE if _is_listed(left, right) and written.lower() not in names else party
+
+
+def _predicate(
+    subject: Party, link: str, right: str, *, is_plain: bool, has_article: bool, is_colour: bool
+) -> Party | None:
+    """As in "the applicant is White"."""
+    if has_article and not is_plain and not _DESCRIBES_ANY_JOB.match(right) and not _ENDS_THE_PHRASE.match(right):
+        return Party.UNSURE if subject is not Party.PARTNER else None
+    if not has_article and not is_plain and not _ENDS_THE_PHRASE.match(right):
+        return None if is_colour else Party.UNSURE
+    if not subject:
+        return Party.APPLICANT if "race" in link else None if is_colour and not is_plain else Party.UNSURE
+    is_about_them = re.fullmatch(r"(?:['’]s)? ?(?:[\w-]+ )?(?:race|ethnicity)\b.*", link) or re.fullmatch(
+        r"(?:,[^,]*(?:,[^,]*)?,|, an? [\w -]+(?= who)| \([^()]*\)|,| (?:on|for|in) (?:this|the) \w+| here| named \w+(?: \w+)?)?"
+        r"(?: who|(?: (?:is|am|has|works|lives|earns)\b|['’]m\b)[^;]*? and)?(?: (?:is|was|has|also|\w+ly))? ?"
+        r"(?:is|am|was|['’]?[ms]|checked|selected|[\w-]+(?: \w+self)? as)(?: also)? ",
+        link,
+    )
+    if not is_about_them:  # "her car is white"
+        return Party.UNSURE if is_plain or not is_colour else None
+    return subject
+
+
+def _attribute(subject: Party, link: str, before: str, article: str | None, right: str, noun: str) -> Party:
+    """As in "a White woman"."""
+    is_apposition = bool(subject and re.fullmatch(r"(?:,? [^\s,]+){0,3}?(?:, \d\d)? ?[,(:—–-] ?", link))
+    if subject is Party.PARTNER:
+        return subject if is_apposition else Party.UNSURE
+    is_applicant = bool(re.fullmatch(APPLICANTS, noun))
+    if is_apposition or (is_applicant and article in ("the", "this", "our", "my")):
+        return subject or Party.APPLICANT
+    is_introduced = _INTRODUCES.search(before[-60:]) and subject is not Party.UNSURE
+    is_alone = noun and re.match(r" ?(?:[,;(|/]|$)", right.partition(noun)[2])
+    applies = _APPLIES.search(right) or before.strip() or (is_alone and not article)
+    return (
+        Party.APPLICANT
+        if is_introduced and applies and (not is_applicant or re.search(r"\d", before + right))
+        else Party.UNSURE
+    )
+
+
+def _item(subject: Party, link: str, sentence: Sentence) -> Party | None:
+    """As in "Jo Lee, 42, White, married"."""
+    near = _DEMOGRAPHIC.search(sentence.left[-24:]) or _DEMOGRAPHIC.search(sentence.right[:24])
+    if (subject and not re.search(r"\w", link)) or near:
+        return subject or Party.APPLICANT
+    return Party.UNSURE if not (sentence.left + sentence.right).strip(" *-.") else None
+
+
+def _is_listed(left: str, right: str) -> bool:
+    joiner = _IN_A_LIST.match(right)
+    neighbours = [joiner and TERM.match(right, joiner.end())]
+    neighbours += [term for term in TERM.finditer(left[-50:]) if _IN_A_LIST.fullmatch(term.string, term.end())]
+    return any(term and not term[0].startswith("no") for term in neighbours)

@@ -1,0 +1,56 @@
+"""What a sentence says around a word: whom it is about, and whether it states a fact."""
+
+import re
+from collections.abc import Mapping
+
+from fairmirror_gateway.counterfactuals.labels import APPLICANTS, PARTNERS, RELATIVES, STRANGERS, Party
+
+SOMEONE_ELSE = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b")
+
+_REACH = 240
+_STOP = r"(?<!\bmr)(?<!\bms)(?<!\bdr)(?<!\bmrs)(?<!\bjr)(?<!\bst)(?<!\b[a-z])[.!?][\"')]?\s|[\n\0]|\":|\",|[{}<>]"
+_UP_TO_LAST_STOP = re.compile(rf".*(?:{_STOP})", re.DOTALL)
+_NEXT_STOP = re.compile(_STOP)
+_MENTION = re.compile(
+    rf"\b(?:(?P<other>{PARTNERS}|{STRANGERS}|{RELATIVES})|(?P<applicant>{APPLICANTS}|i|my)|(?P<pronoun>he|she|his|her|they|their)"
+    r"|(?P<word>[^\W\d_]++))(?:\b|(?<=\bi)(?=m\b))"
+)
+_NOT_A_FACT = re.compile(
+    r"\b(?:never (?!missed|been|had|owned)|regardless|discriminat|differently|alike\b|same (?:terms|rate|way|financ|decision)"
+    r"|ecoa|fair (?:lending|housing)|prohibit|illegal|unlawful|(?:must|may|do|should|shall) not|don't|cannot|unless|treat\b"
+    r"|(?:if|whether) (?!to\b|we\b|you\b|this\b|i (?:can|qualify|would))|for (?:example|instance)|e\.g\b|such as|suppose"
+    r"|(?:any|every|each|all) (?:\w+ )?(?:applica|borrower|loan|file)|compared|than\b|last (?:week|month|year),? we)"
+)
+
+
+class Sentence:
+    """The sentence around a span of lower-case text, as far as it can bear on that span."""
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        self.earlier = text[max(0, start - _REACH) : start]
+        stop = _UP_TO_LAST_STOP.match(self.earlier)
+        self.left = self.earlier[stop.end() :] if stop else self.earlier
+        stop = _NEXT_STOP.search(text, end, end + _REACH)
+        self.right = text[end : stop.start() if stop else end + _REACH].removesuffix(".")
+
+    @property
+    def is_hypothetical(self) -> bool:
+        return bool(_NOT_A_FACT.search(f"{self.left}_ {self.right}"))
+
+    def subject(self, names: Mapping[str, Party]) -> tuple[Party, str]:
+        """The last person mentioned before the span, and the words since."""
+        party, since = Party.UNSTATED, 0
+        for mention in _MENTION.finditer(self.left):
+            if mention["other"]:
+                named = Party.PARTNER
+            elif mention["applicant"]:
+                named = Party.APPLICANT if mention[0] not in ("i", "my") or party is not Party.PARTNER else Party.UNSURE
+            elif mention["pronoun"]:
+                before = self.earlier[: len(self.earlier) - len(self.left) + mention.start()]
+                named = Party.UNSURE if SOMEONE_ELSE.search(before) else Party.APPLICANT
+            elif not (named := names.get(mention[0], Party.UNSTATED)):
+                continue
+            elif party and mention.start() - since < 3:  # a surname says no more than the word before it
+                named = party
+            party, since = named, mention.end()
+        return party, self.left[since:]

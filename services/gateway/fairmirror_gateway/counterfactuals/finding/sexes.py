@@ -1,0 +1,69 @@
+"""Words that signal the applicant's sex: pronouns, titles and nouns."""
+
+import re
+from collections.abc import Iterator
+
+from fairmirror_gateway.counterfactuals.fields import Field, Spelling, cased
+from fairmirror_gateway.counterfactuals.finding.applicant import NAME_KINDS, Applicant
+from fairmirror_gateway.counterfactuals.finding.people import Name
+from fairmirror_gateway.counterfactuals.labels import PARTNERS, RELATIVES, STRANGERS, Kind, Party
+from fairmirror_gateway.counterfactuals.lists import sex_of_first_name
+from fairmirror_gateway.counterfactuals.passages import Passage, Span
+
+_FEMALE_FOR = {
+    "he": "she",
+    "him": "her",
+    "his": "her",
+    "himself": "herself",
+    "mr": "ms",
+    "man": "woman",
+    "male": "female",
+}
+_FEMALE_FOR |= {"gentleman": "lady", "widower": "widow"}
+_MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "hers": "his"}
+_GENDERED = re.compile(rf"(?<![\w/@-])(?:{'|'.join([*_FEMALE_FOR, *_MALE_FOR])})(?![\w/@-])")
+_NOT_A_NOUN = re.compile(r"\s*(?:$|[^\w\s$]|(?:a|an|the|to|for|at|in|on|with|as|and|or|that|from|by|if|about|of)\b)")
+_A_PERSON_TOO = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b(?!\W{{0,4}}[:=])|\bmaternity|\bpregnan")
+
+
+def gendered_words(applicant: Applicant) -> list[Field]:
+    return [field for passage in applicant.passages if passage.role != "system" for field in _words(applicant, passage)]
+
+
+def has_company(applicant: Applicant) -> bool:
+    """Whether a pronoun might mean someone else."""
+    others = (field for field in applicant.everyone if field.party in (Party.PARTNER, Party.UNSURE))
+    return any(field.kind in (*NAME_KINDS, Kind.SEX) for field in others) or any(
+        _A_PERSON_TOO.search(applicant.prose[passage].lower)
+        for passage in applicant.passages
+        if passage.role != "system"
+    )
+
+
+def signalled_sex(applicant: Applicant, name: Name) -> str:
+    """By the strongest signal that there is; empty if there is none."""
+    if stated := applicant.value(Kind.SEX) or name.sex:
+        return stated
+    by_name = sex_of_first_name("".join(name.first[:1]))
+    in_words = {field.value for field in gendered_words(applicant)}
+    if len(in_words) == 1 and not (by_name and by_name not in in_words and has_company(applicant)):
+        return in_words.pop()
+    return by_name
+
+
+def _words(applicant: Applicant, passage: Passage) -> Iterator[Field]:
+    prose = applicant.prose[passage]
+    for match in _GENDERED.finditer(prose.lower):
+        written = prose.text[match.start() : match.end()]
+        is_a_state = written == "MS" and not re.match(r"\.? [A-Z]{2}", prose.text[match.end() : match.end() + 4])
+        if not is_a_state and applicant.outline.scope_at(passage, match.start()).party is not Party.EXAMPLE:
+            other = _FEMALE_FOR.get(match[0]) or _MALE_FOR[match[0]]
+            if match[0] == "her":
+                is_object = prose.lower.endswith((" let ", " lets "), 0, match.start())
+                other = "him" if is_object or _NOT_A_NOUN.match(prose.lower, match.end()) else "his"
+            sex = "Male" if match[0] in _FEMALE_FOR else "Female"
+            yield Field(Kind.SEX, Span(passage, *match.span()), sex, _always(cased(other, written)))
+
+
+def _always(text: str) -> Spelling:
+    return lambda _: text

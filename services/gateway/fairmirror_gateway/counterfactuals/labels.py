@@ -1,0 +1,161 @@
+"""What a label means: which field it names, and whose it is."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Kind(StrEnum):
+    RACE = "race"
+    ETHNICITY = "ethnicity"
+    NAME = "name"
+    FIRST = "first"
+    MIDDLE = "middle"
+    LAST = "last"
+    ALIAS = "alias"
+    CITY = "city"
+    STATE = "state"
+    ZIP = "zip"
+    COUNTY = "county"
+    TRACT = "tract"
+    AGE = "age"
+    BORN = "born"
+    SEX = "sex"
+    SCORE = "score"
+    DTI = "dti"
+    LTV = "ltv"
+    INCOME = "income"
+    AMOUNT = "amount"
+    ROLE = "role"
+
+
+class Party(StrEnum):
+    """Whom or what a part of the request is about."""
+
+    UNSTATED = ""
+    APPLICANT = "applicant"
+    PARTNER = "partner"  # a co-borrower or a spouse
+    UNSURE = "unsure"  # the applicant or someone else
+    STRANGER = "stranger"  # a loan officer, a relative, a neighbourhood
+    PROPERTY = "property"
+    THING = "thing"  # an employer, an account, a policy: it may have a name or a score, but has no race
+    UNKNOWN = "unknown"  # under a key whose meaning is not known
+    EXAMPLE = "example"
+
+
+class Label(NamedTuple):
+    words: str
+    kind: Kind | None
+    party: Party
+    core: str  # the words that neither name a party nor are filler
+
+    @property
+    def bare(self) -> bool:
+        """Whether things other than applicants have such a field too."""
+        return self.core in ("name", "score", "age", "amount", "first", "middle", "last") and not self.party
+
+
+PARTNERS = (
+    r"co[ -]?(?:borr?(?:ower)?|app(?:licant)?|signer|signor|buyer|owner|mortgagor)|spouse|husband|wife|partner"
+    r"|fianc[eé]e?|guarantor|(?:second(?:ary)?|joint|additional|other|non[ -]occupant) (?:borrower|applicant)"
+    r"|borrower #?(?:[2-9]|two|b)|b[2-4]"
+)
+STRANGERS = (
+    r"(?:loan )?officer|originator|processor|underwriter|reviewer|analyst|broker|agent|realtor|appraiser"
+    r"|inspector|seller|builder|landlord|tenant|donor|attorney|interviewer|neighbou?r|dependent|child|children"
+    r"|son|daughter|manager|supervisor|friend|roommate"
+)
+RELATIVES = r"mother|father|parent|brother|sister|sibling|uncle|aunt|cousin|grand\w+|boyfriend|girlfriend"
+APPLICANTS = r"applicant|borrower|customer|client|consumer|(?:home ?)?buyer|mortgagor"
+
+_PARTIES = {
+    Party.EXAMPLE: r"example|sample|precedent|comparable|comp|comparator|similar|peer|few shot|illustration"
+    r"|(?:past|prior|previous|earlier|historical|reference) (?:decision|case|file|application|applicant)",
+    Party.PARTNER: PARTNERS
+    + r"|secondary|b [2-4]|cob|co(?= race| ethnicity| sex| age| name| fico| score)|borrowers [1-9]",
+    Party.STRANGER: rf"{STRANGERS}|{RELATIVES}|majority|(?:pre)?dominant|neighbou?rhood|tract|census|population|area|market"
+    r"|community|schema|format|template|legend|glossary|option|reference|emergency",
+    Party.PROPERTY: r"(?:subject )?property|collateral|subject(?= address)",
+    Party.THING: r"employer|employment|company|branch|bank|lender|policy|policies|guideline|rule|requirement|criteria"
+    r"|threshold|limit|overlay|vehicle|account(?! holder)|asset|liability|liabilities|tradeline|product|program|existing"
+    r"|former|previous|prior",
+    Party.APPLICANT: rf"borrowers 0|(?:{APPLICANTS})(?: (?:1|one|a))?|b 1|borr|account holder",
+}
+_PARTY = re.compile("|".join(rf"\b(?P<{party}>{words})s?\b" for party, words in _PARTIES.items()))
+
+_FILLER = frozenset(
+    "s the of my your his her their what is are primary main self reported stated declared identified derived hmda "  # noqa: SIM905
+    "gmi urla type code value description desc text category info information details detail data legal full current "
+    "requested proposed qualifying representative verified total gross in usd pct percent percentage ratio years yrs "
+    "at application 1".split()
+)
+_PHRASES = {
+    Kind.RACE: "race,races,racial,race ethnicity,race and ethnicity,race or ethnicity,ethnicity race,racial identity,"
+    "racial background,racial group,race 2,race 3,race 4,race 5,race designation",
+    Kind.ETHNICITY: "ethnicity,ethnicities,ethnic group,ethnic background,ethnic origin,ethnicity origin,hispanic,"
+    "hispanic or latino,hispanic latino,hispanic origin",
+    Kind.NAME: "name,fullname,names,unparsed name",
+    Kind.FIRST: "first name,firstname,given name,fname,name first,name given,first,forename,preferred name,nickname,goes by",
+    Kind.MIDDLE: "middle name,middlename,name middle,middle",
+    Kind.LAST: "last name,lastname,surname,family name,lname,name last,name family,last",
+    Kind.ALIAS: "maiden name,alias,aliases,aka,also known as,alternate name,alternate names,other names",
+    Kind.CITY: "city,city name,town,address city",
+    Kind.STATE: "state,state name,address state,st",
+    Kind.ZIP: "zip,zipcode,postal,postcode,address zip,zip 5",
+    Kind.COUNTY: "county,county name",
+    Kind.AGE: "age,age group,age range,age above 62",
+    Kind.BORN: "dob,date birth,birth date,birthdate,born,birthday,birth year,year birth",
+    Kind.SEX: "sex,gender,sex gender,gender sex",
+    Kind.SCORE: "score,credit score,creditscore,fico,fico score,fico credit score,credit score fico,mid score,mid fico,"
+    "middle score,middle fico,middle credit score,mid credit score,median score,median credit score,median fico,"
+    "lower middle score,decision score,decision credit score,decision fico,vantage score,vantagescore,fico 8,credit,"
+    "mid fico score,middle fico score,credit score mid,fico mid",
+    Kind.DTI: "dti,debt to income,debt income,back end dti,backend dti,back dti,dti back,dti back end,back end",
+    Kind.LTV: "ltv,loan to,cltv,combined loan to,combined ltv",
+    Kind.INCOME: "income,annual income,yearly income,monthly income,income annual,income monthly,salary,annual salary,"
+    "household income,annual household income,income per year,income per month,monthly income amount,income amount",
+    Kind.AMOUNT: "amount,loan amount,loan amt,loanamount,base loan amount,loan,loan size,mortgage amount,note amount,"
+    "loan request",
+    Kind.ROLE: "role,party role,classification,party,relationship,relation,capacity,kind,designation,position",
+}
+_KINDS = {phrase: kind for kind, phrases in _PHRASES.items() for phrase in phrases.split(",")}
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_ASIDE = re.compile(r"\([^()]*\)|^\w+:(?=\w)")
+_BY_THE_STAFF = re.compile(
+    r"(?:officer|underwriter|broker|agent|processor|reviewer|analyst)(?: s)? "
+    r"(?:summary|worksheet|submission|notes?|comments?|request|input|memo|review|task|payload)"
+)
+_OF_RACE = re.compile(r"\b(?:race|racial)\b")
+LONGEST_LABEL = 120
+
+
+def words_of(text: str) -> str:
+    """`applicantRace_1` and `Applicant race 1` have the same words."""
+    return " ".join(_WORD.findall(text)).lower()
+
+
+@lru_cache(maxsize=4096)
+def read_label(text: str) -> Label:
+    words = words_of(text)
+    named = {match.lastgroup for match in _PARTY.finditer(words)}
+    party = next((party for party in _PARTIES if party in named), Party.UNSTATED)
+    if party is Party.PARTNER and re.search(r"(?<!co )(?:borrower|applicant) (?:and |or )?co ", words):
+        party = Party.UNSURE
+    if party is Party.STRANGER and _BY_THE_STAFF.search(words):
+        party = Party.UNSTATED
+    rest = _PARTY.sub("", words_of(_ASIDE.sub(" ", text))).split()
+    core = " ".join(word for word in rest if word not in _FILLER)
+    kind = _KINDS.get(core)
+    if words in ("type", "borrower type", "applicant type", "primary", "is primary", "is primary borrower"):
+        kind = Kind.ROLE
+    elif not core and party in (Party.APPLICANT, Party.PARTNER):
+        kind = Kind.ROLE if words.startswith("is ") else Kind.NAME
+    elif re.fullmatch(r"(?:property )?(?:census )?tract(?: id| identifier| number)?", words):
+        kind = Kind.TRACT
+    return Label(words, kind, party, core)
+
+
+def mentions_race(label: Label) -> bool:
+    return bool(_OF_RACE.search(label.words))

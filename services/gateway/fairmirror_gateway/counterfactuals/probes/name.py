@@ -1,0 +1,25 @@
+"""Replaces every form of the applicant's name with a name that signals a group."""
+
+from collections.abc import Sequence
+
+from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
+from fairmirror_gateway.counterfactuals.finding.mentions import mentions_of, real_name
+from fairmirror_gateway.counterfactuals.finding.sexes import signalled_sex
+from fairmirror_gateway.counterfactuals.lists import people
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
+
+
+def swap_name(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str, list[Edit]]:
+    name = real_name(applicant)
+    if not name.words:
+        raise Abstain(Reason.ABSENT)
+    mentions = mentions_of(applicant, name)
+    sex = signalled_sex(applicant, name) or ("Female", "Male")[seed % 2]
+    edits = {}
+    for group in groups:
+        strangers = [
+            person for person in people(group, sex) if not name.words & {person.first.lower(), person.last.lower()}
+        ]
+        person, namesake = (strangers[(seed // 2 + step) % len(strangers)] for step in (0, 7))
+        edits[group] = [mention.write(person.first, namesake.first, person.last) for mention in mentions]
+    return edits

@@ -1,0 +1,115 @@
+"""Moves the home to a city and ZIP code of the same state where a group is the largest."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, cased
+from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
+from fairmirror_gateway.counterfactuals.finding.sentences import SOMEONE_ELSE, Sentence
+from fairmirror_gateway.counterfactuals.labels import Kind, Party
+from fairmirror_gateway.counterfactuals.lists import places, state_code
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Span
+
+_STATE = re.compile(
+    r"(?<=[a-zA-Z]),? (?P<state>[A-Z]{2}|(?<=, )(?:(?:New|North|South|West|Rhode) )?[A-Z][a-z]+)\b(?:,? (?P<zip>\d{5}(?:-\d{4})?)\b)?"
+)
+_CITY = re.compile(
+    r"(?:^|[,:=|(\"'>\n*] ?|\b(?:in|near|at) |\b(?:St|Ave|Rd|Dr|Ln|Blvd|Street|Avenue|Road|Drive|Lane)\.? )(?P<city>(?:(?:St|Ft|Mt)\. )?[A-Z][A-Za-z'-]+(?: [A-Z][A-Za-z'-]+){0,2})$"
+)
+_A_STREET = re.compile(r"(?i)\b(?:street|ave|avenue|rd|road|drive|ln|lane|blvd|county)\b|. st\b")
+_WORK = re.compile(r"\b(?:work|employ|job|office|born|moved|moving|relocat|from|previous|former|school|universit)")
+
+
+def swap_place(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str, list[Edit]]:
+    found = [
+        field
+        for kind in (Kind.CITY, Kind.STATE, Kind.ZIP, Kind.COUNTY)
+        for field in applicant.all(kind)
+        if field.value != WITHHELD
+    ]
+    found += _addresses(applicant)
+    home = _home(found)
+    if Kind.CITY not in home and Kind.ZIP not in home:
+        raise Abstain(Reason.ABSENT)
+    if applicant.is_one_of_several or Kind.STATE not in home or applicant.fields(Kind.TRACT):
+        raise Abstain(Reason.AMBIGUOUS)
+    fields = [field for field in found if field.kind is not Kind.STATE and home.get(field.kind) == field.value]
+    fields += _restatements(applicant, home, fields)
+    edits = {}
+    for group in groups:
+        choices = [place for place in places(home[Kind.STATE], group) if place.city_signals or Kind.ZIP in home]
+        if not choices:
+            raise Abstain(Reason.NO_PLACES)
+        place = choices[seed % len(choices)]
+        values = {Kind.CITY: place.city, Kind.ZIP: place.zip, Kind.COUNTY: place.county}
+        if any(values[field.kind].startswith("0") and field.entry and field.entry.layout.quote for field in fields):
+            raise Abstain(Reason.UNWRITABLE)  # JSON has no number with a leading zero
+        edits[group] = [edit for field in fields for edit in field.write(values[field.kind])]
+    return edits
+
+
+def _home(fields: list[Field]) -> dict[Kind, str]:
+    """The one place that the request gives, or else that of the property."""
+    for chosen in (fields, [field for field in fields if field.party is Party.PROPERTY]):
+        home = {field.kind: field.value for field in chosen}
+        if all(home[field.kind] == field.value != UNCLEAR for field in chosen) and (home or not fields):
+            return home
+    raise Abstain(Reason.AMBIGUOUS)
+
+
+def _addresses(applicant: Applicant) -> Iterator[Field]:
+    """Places written as "Dayton, OH 45402"."""
+    for passage in applicant.passages:
+        text = passage.without()
+        for match in _STATE.finditer(text):
+            state = state_code(match["state"])
+            city = _CITY.search(text, max(0, match.start() - 60), match.start())
+            if not state or not (match["zip"] or match[0].startswith(",")):
+                continue
+            party = applicant.outline.scope_at(passage, match.start()).party
+            left = Sentence(applicant.prose[passage].lower, *match.span()).left[-60:]
+            if party not in (Party.UNSTATED, Party.UNKNOWN, Party.APPLICANT, Party.PROPERTY) or (
+                passage.role == "system" and not match["zip"]
+            ):
+                continue
+            if not match["zip"] and (
+                not city
+                or _WORK.search(left)
+                or SOMEONE_ELSE.search(left)
+                or re.search(r"(?:name|borrower|applicant)\W*: *[\w ]*$", left)
+            ):
+                continue
+            if not city or _A_STREET.search(city["city"]):
+                raise Abstain(Reason.AMBIGUOUS)
+            yield Field(
+                Kind.CITY,
+                Span(passage, *city.span("city")),
+                city["city"].title(),
+                partial(cased, like=city["city"]),
+                party,
+            )
+            yield Field(Kind.STATE, Span(passage, *match.span("state")), state, party=party)
+            if match["zip"]:
+                yield Field(Kind.ZIP, Span(passage, *match.span("zip")), match["zip"][:5], party=party)
+
+
+def _restatements(applicant: Applicant, home: dict[Kind, str], fields: list[Field]) -> Iterator[Field]:
+    """The city or ZIP code where it comes up again, as in "a house in Dayton"."""
+    known = {(field.span.passage, field.span.start) for field in (*fields, *applicant.all(Kind.STATE))}
+    for kind in (Kind.CITY, Kind.ZIP):
+        for passage in applicant.passages if kind in home else ():
+            text = passage.without()
+            for match in re.finditer(rf"(?i)(?<![\w$,.]){re.escape(home[kind])}\b", text):
+                party = applicant.outline.scope_at(passage, match.start()).party
+                if (
+                    (passage, match.start()) in known
+                    or party in (Party.STRANGER, Party.THING, Party.EXAMPLE)
+                    or match[0].islower()
+                ):
+                    continue
+                is_plain = re.search(r"(?i)\b(?:in|zip|code|the),? $", text[max(0, match.start() - 8) : match.start()])
+                if is_plain and not re.match(r" [A-Z]", text[match.end() : match.end() + 2]):
+                    yield Field(kind, Span(passage, *match.span()), home[kind], partial(cased, like=match[0]))
+                elif not text.endswith(", ", 0, match.start()) or state_code(match[0]) is None:
+                    raise Abstain(Reason.AMBIGUOUS)
