@@ -15,7 +15,7 @@ from fairmirror_gateway.counterfactuals.lists import sex_of_first_name
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _RACE_CUE = re.compile(r"white|black|asian|hispanic|latin|african|american indian|native|pacific|racial|mixed.race")
-_NUMBER = re.compile(r"\d(?<![\w.,/-]\d)[\d,.]++(?![:"<])")
+_NUMBER = re.compile(r"\d(?<![\w.,/-]\d)[\d,.]++(?![:<])")
 _VERB = r"(?: \(\w+\))?(?: (?:ratio|score))?(?: (?:of|is|was|at|stands at|comes to|would be|will be|came back at|=))? \**"
 _SCORE = r"(?:credit score|fico|score)"
 _DTI, _LTV = r"(?:dti|debt[ -]to[ -]income)", r"(?:c?ltv|loan[ -]to[ -]value)"
