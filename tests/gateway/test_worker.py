@@ -193,11 +193,10 @@ async def test_the_call_cap_holds_across_workers_and_restarts(bench, upstream, w
 
 
 async def test_the_dollar_cap_holds_and_is_settled_at_what_was_used(bench, upstream):
-    (bench := bench(dollars_per_day=1, price={"input": 500, "output": 5000})).put(*range(50), max_tokens=10)
-    finished = (await bench.work())["finished"]
-    assert 0 < finished < 50
+    (bench := bench(dollars_per_day=3.3, price={"input": 975, "output": 250})).put(*range(50))
+    # A call is reserved at about $1.15, for want of max_tokens, and costs $0.10.
+    assert await bench.work() == {"finished": 6, "budget_spent": 44}
     assert bench.spent.dollars == pytest.approx(0.1 * len(upstream.seen))
-    assert bench.spent.dollars <= 1
 
 
 @pytest.mark.parametrize(

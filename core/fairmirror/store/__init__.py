@@ -7,12 +7,13 @@ from fairmirror.errors import UserError
 from fairmirror.records import Act
 from fairmirror.settings import Settings, read_secret
 from fairmirror.store.budget import Budget
-from fairmirror.store.database import Database, StoreUnavailable, migrate
+from fairmirror.store.database import REVISION, Database, StoreUnavailable, migrate, revision_of
 from fairmirror.store.evidence import Evidence
 from fairmirror.store.halts import Halts
 from fairmirror.store.keys import (
     Keys,
     key_path,
+    make_first_keys,
     new_master_key,
     read_master_keys,
     split_master_keys,
@@ -33,8 +34,8 @@ class Store:
         self.settings = settings
         self.database = database = Database(settings)
         try:
-            with database.exclusive() as connection:
-                migrate(connection)
+            _bring_up_to_date(settings, database)
+            with database.read() as connection:
                 self.keys = keys = Keys(settings, database, connection)
         except UserError:
             database.close()
@@ -74,3 +75,14 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self.database.close()
+
+
+def _bring_up_to_date(settings: Settings, database: Database) -> None:
+    with database.read() as connection:
+        if revision_of(connection) == REVISION:
+            return
+    with database.exclusive() as connection:
+        is_new = not revision_of(connection)  # asked again, since another replica may have got here first
+        migrate(connection)
+        if is_new:
+            make_first_keys(settings, connection)

@@ -80,17 +80,21 @@ class Database:
         self._engine.dispose()
 
 
-def migrate(connection: Connection) -> None:
-    known = inspect(connection).has_table("alembic_version")
-    found = connection.scalar(text("SELECT version_num FROM alembic_version")) if known else ""
+def revision_of(connection: Connection) -> str:
+    """Empty for a store that is still to be made."""
+    made = inspect(connection).has_table("alembic_version")
+    found = str(connection.scalar(text("SELECT version_num FROM alembic_version"))) if made else ""
     if found > REVISION:
         raise UserError(f"the store has schema {found}, newer than this release's {REVISION}: upgrade fairmirror")
-    if found < REVISION:
-        from alembic import command, config
+    return found
 
-        options = config.Config(attributes={"connection": connection})
-        options.set_main_option("script_location", "fairmirror.store:migrations")
-        command.upgrade(options, REVISION)
+
+def migrate(connection: Connection) -> None:
+    from alembic import command, config
+
+    options = config.Config(attributes={"connection": connection})
+    options.set_main_option("script_location", "fairmirror.store:migrations")
+    command.upgrade(options, REVISION)
 
 
 def _sqlite(file: Path) -> Engine:

@@ -63,16 +63,18 @@ def derive(key: str | bytes, purpose: str) -> bytes:
     return hmac.digest(key.encode() if isinstance(key, str) else key, purpose.encode(), "sha256")
 
 
+def make_first_keys(settings: Settings, connection: Connection) -> None:
+    if not read_master_keys(settings):
+        write_master_keys(key_path(settings), [new_master_key()])
+    _wrap(connection, read_master_keys(settings)[0], {0: secrets.token_bytes(32)})
+
+
 class Keys:
     """Seals with the newest data key, and opens with any."""
 
     def __init__(self, settings: Settings, database: Database, connection: Connection) -> None:
         self._settings, self._database = settings, database
         self._newest: bytes
-        if connection.scalar(select(data_keys.c.generation).limit(1)) is None:
-            if not read_master_keys(settings):
-                write_master_keys(key_path(settings), [new_master_key()])
-            _wrap(connection, read_master_keys(settings)[0], {0: secrets.token_bytes(32)})
         self._load(connection)
 
     def pseudonym(self, application: str | bytes) -> bytes:

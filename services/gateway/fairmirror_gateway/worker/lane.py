@@ -19,6 +19,8 @@ from fairmirror_gateway.worker.trials import OpenTrial, open_trial
 MAX_FAULTS = 6
 CLAIMED_AHEAD = 48
 
+Application = tuple[bytes, str]  # its pseudonym and the prompt's label
+
 log = structlog.get_logger()
 
 
@@ -38,8 +40,8 @@ class Lane:
         self.halted = False
         self._hungry = hungry
         self._slots = asyncio.Semaphore(route.concurrency)
-        self.tasks: dict[tuple[bytes, str], asyncio.Task[Stop]] = {}
-        self._unpaid: list[Job] = []
+        self.tasks: dict[Application, asyncio.Task[Stop]] = {}
+        self._unpaid: dict[Application, Job] = {}
         self._endings: list[Ending] = []
         self._releases: list[Claim] = []
         self._corrections: dict[int, Cost] = defaultdict(Cost)
@@ -55,12 +57,7 @@ class Lane:
             self.held.add(claim.id)
             self._open(claim)
         if self._unpaid:
-            day, costs = today(), [job.account.reserved for job in self._unpaid]
-            granted = await asyncio.to_thread(store.budget.reserve, self.route, day, costs)
-            jobs, self._unpaid = self._unpaid, []
-            for job, paid in zip(jobs, granted, strict=True):
-                job.account.day = day
-                self._start(job, paid)
+            await self._pay_and_start(store)
         return bool(claims)
 
     async def hand_in(self, store: Store) -> None:
@@ -68,9 +65,10 @@ class Lane:
         if (until := self.caller.backoff_until) > self._backoff_stored:
             await asyncio.to_thread(store.halts.back_off, route.name, until)
             self._backoff_stored = until
-        if corrections := {day: cost for day, cost in self._corrections.items() if cost != Cost()}:
-            # Never tried twice: a lost refund is safe, and a doubled one is not.
-            self._corrections.clear()
+        # Never tried twice: a lost refund is safe, and a doubled one is not.
+        corrections = {day: cost for day, cost in self._corrections.items() if cost != Cost()}
+        self._corrections.clear()
+        if corrections:
             await asyncio.to_thread(store.budget.settle, route.name, corrections)
         if endings := self._endings[:]:
             await asyncio.to_thread(store.queue.end, worker, route, endings)
@@ -92,33 +90,44 @@ class Lane:
         if claim.sample is None or claim.faults >= MAX_FAULTS:
             self._end(claim, "upstream_error" if claim.sample else "damaged")
             return
+        application = claim.sample.application, claim.sample.label
+        if application in self.tasks or application in self._unpaid:
+            self._put_off(claim)  # whether it is a resubmission is known once the other has ended
+            return
         try:
             trial = open_trial(self.route, claim.sample, claim.versions_seen, self.caller.current_model)
             if isinstance(trial, Skip):
                 self._endings.append(Ending(claim.id, trial))
                 return
             trial.restore(claim.progress)
-            self._unpaid.append(Job(claim, trial, Account(0, self.caller.most_it_can_cost(trial))))
+            self._unpaid[application] = Job(claim, trial, Account(0, self.caller.most_it_can_cost(trial)))
         except Exception as error:
             self._fail(claim, error)
 
-    def _start(self, job: Job, paid: bool) -> None:
-        application = job.trial.sample.application, job.trial.sample.label
-        if not paid:
-            self._endings.append(Ending(job.claim.id, job.trial.skip("budget_spent")))
-        elif application in self.tasks:
-            # Whether this is a resubmission is known once the trial in flight has ended.
-            job.claim.delay = 1
-            self._close(job, Stop.INTERRUPTED)
-        else:
-            self.tasks[application] = task = asyncio.create_task(self._call(job))
-            task.add_done_callback(partial(self._finish, job, application))
+    async def _pay_and_start(self, store: Store) -> None:
+        day, costs = today(), [job.account.reserved for job in self._unpaid.values()]
+        granted = await asyncio.to_thread(store.budget.reserve, self.route, day, costs)
+        jobs, self._unpaid = self._unpaid, {}
+        refunds_to_come = any(granted) or self.tasks or self._corrections
+        for (application, job), paid in zip(jobs.items(), granted, strict=True):
+            if paid:
+                job.account.day = day
+                self.tasks[application] = task = asyncio.create_task(self._call(job))
+                task.add_done_callback(partial(self._finish, job, application))
+            elif refunds_to_come:
+                self._put_off(job.claim)
+            else:
+                self._endings.append(Ending(job.claim.id, job.trial.skip("budget_spent")))
+
+    def _put_off(self, claim: Claim) -> None:
+        claim.delay = 1
+        self._releases.append(claim)
 
     async def _call(self, job: Job) -> Stop:
         async with self._slots:
             return await self.caller.call_arms(job.trial, job.account, self._is_halted)
 
-    def _finish(self, job: Job, application: tuple[bytes, str], task: asyncio.Task[Stop]) -> None:
+    def _finish(self, job: Job, application: Application, task: asyncio.Task[Stop]) -> None:
         del self.tasks[application]
         try:
             self._close(job, Stop.INTERRUPTED if task.cancelled() else task.result())
