@@ -1,6 +1,7 @@
 """Reads the applications that Bowen et al. would keep from a public HMDA file, in any of its three layouts."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -43,6 +44,7 @@ _FIGURES = _NEEDED_FIGURES | _OPTIONAL_FIGURES
 _NEEDED = ("action_taken", "state_code", *_NEEDED_FIGURES.values())
 _COLUMNS = (*_NEEDED, *_OPTIONAL_FIGURES.values(), *FILTERS)
 
+_ACTIONS = list("12345678")
 _ORIGINATED, _DENIED = "1", "3"
 _DTI_BUCKETS = {"<20": "20", "20-<30": "25", "30-<36": "33", "50-60": "55", ">60": "60"}
 _CHUNK_ROWS = 200_000
@@ -98,8 +100,8 @@ class HmdaFile:
             loans = pd.DataFrame({field: self._figures(kept, name, rows) for field, name in _FIGURES.items()})
             loans["state"] = _by_value(kept["state_code"], _state)
             loans["approved"] = action[keep] == _ORIGINATED
-            # Empty rows, totals and the headers of files joined end to end have no action.
-            applications = int(np.strings.isdigit(action).sum())
+            # Empty rows, totals and the headers of files joined end to end have no action's code.
+            applications = int(np.isin(action, _ACTIONS).sum())
             yield applications, loans[loans["state"] != ""].dropna(subset=list(_NEEDED_FIGURES))
             first_row += len(chunk)
 
@@ -154,5 +156,5 @@ def _is_code(code: str, text: str) -> bool:
 
 
 def _state(text: str) -> str:
-    state = text.strip().upper()
+    state = re.sub(r"\W", "", unicodedata.normalize("NFKC", text)).upper()
     return state if state != "NA" and re.fullmatch("[A-Z]{2}", state) else ""

@@ -101,7 +101,12 @@ def joined_end_to_end(rows):
     return table(rows[:100]) + table(rows[100:])
 
 
-@pytest.mark.parametrize("save", [spreadsheet, snapshot, joined_end_to_end])
+def typed_over_and_totalled(rows):
+    totals = dict.fromkeys(rows[0], "") | {"action_taken": "612"}
+    return table([*(row | {"state_code": " o.h."} for row in rows), totals])
+
+
+@pytest.mark.parametrize("save", [spreadsheet, snapshot, joined_end_to_end, typed_over_and_totalled])
 def test_a_file_saved_another_way_gives_the_same_loans(sample, save):
     (loans, population), (expected, whole) = sample(save(applications())), sample(table(applications()))
     assert loans == expected
