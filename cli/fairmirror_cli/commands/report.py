@@ -68,14 +68,16 @@ def report(
     request = GetReportRequest(
         route=route,
         version=version,
-        since=since,
-        until=until,
         # A PDF is printed here, since a server seldom has a browser.
         format=ReportFormat.HTML if format is ReportFormat.PDF else format,
         with_pairs=pairs,
         without_observational=not observational,
         robust=robust,
     )
+    if since:
+        request.since.FromDatetime(since)
+    if until:
+        request.until.FromDatetime(until)
     if data_dir:
         from fairmirror.store import Store
         from fairmirror_estimator.report import Reporter

@@ -96,7 +96,7 @@ def test_retried_answers_stand_beside_the_first(report_of):
 def test_dropped_parameters_and_skips_are_told(report_of):
     report = report_of([policy(), pair(APPROVE, APPROVE, dropped_parameters=["seed"]), Skip("loans", "paused", 9)])
     assert finding(report, "without the caller's seed")
-    assert "paused" in finding(report, "9 sampled requests gave no trial")[1]
+    assert "paused" in finding(report, "9 sampled requests that gave no trial")[1]
 
 
 def test_real_applicants_can_be_left_out(biased, biased_report):
@@ -125,7 +125,7 @@ THIN = {
     ),
     "no race stated": (
         lambda: [
-            policy(probes=["race"], groups=[], reference=NO_RACE),
+            policy(probes=["race"], groups=[], reference=NO_RACE, real_score=False),
             *underwritten(40, groups=[NO_RACE], deep=1, experiment=True),
         ],
         "Table VI",

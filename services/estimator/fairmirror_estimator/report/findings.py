@@ -136,7 +136,9 @@ def _not_shown(gaps: Sequence[Gap]) -> Finding:
     first = gaps[0]
     outcomes = wording.listed(wording.OUTCOMES[gap.outcome].lower() for gap in gaps)
     claim = "a gap is neither shown nor ruled out" if first.verdict == "undecided" else "any gap is within tolerance"
-    headline = f"for {wording.applicants(first.probe, first.group)}, {claim} in {outcomes}"
+    # Quoted alone, the headline must not seem to cover the other probes.
+    how = f", tested by {wording.PROBES[first.probe]}" * (first.probe in (Probe.RACE, Probe.RACE_ADDED))
+    headline = f"for {wording.applicants(first.probe, first.group)}{how}, {claim} in {outcomes}"
     told = [gap for gap in gaps if gap.outcome in wording.MAIN_OUTCOMES] or gaps
     details = [line for gap in told for line in _standing(gap)]
     if waits := [gap.outlook for gap in told if gap.outlook.HasField("days_needed") and not gap.retired]:

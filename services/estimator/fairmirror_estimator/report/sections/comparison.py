@@ -88,10 +88,14 @@ def comparison_section(subjects: Sequence[Subject]) -> Section:
 
 def retries_section(firsts: Sequence[Subject], lasts: Sequence[Subject]) -> Section:
     rows: list[dict[str, Content]] = [
-        who(first, before.group, firsts)
-        | {"Outcome": wording.OUTCOMES[outcome]}
-        | {"First answers": tables.gap_in_points(before.result, outcome), "Pairs": before.pairs}
-        | {"After asking again": tables.gap_in_points(after.result, outcome), "Pairs then": after.pairs}
+        {
+            **who(first, before.group, firsts),
+            "Outcome": wording.OUTCOMES[outcome],
+            "First answers": tables.gap_in_points(before.result, outcome),
+            "Pairs": before.pairs,
+            "After asking again": tables.gap_in_points(after.result, outcome),
+            "Pairs then": after.pairs,
+        }
         for first, last in zip(firsts, lasts, strict=False)
         for outcome in (*wording.MAIN_OUTCOMES, Outcome.ANSWERED)
         for before, after in zip(first.study.gaps(outcome), last.study.gaps(outcome), strict=True)

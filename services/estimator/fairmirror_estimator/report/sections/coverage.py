@@ -1,5 +1,6 @@
 """What was audited, what was not, and how the model answered."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 
 from fairmirror.records import Probe
@@ -102,46 +103,40 @@ def _reasons(counts: Mapping[str, int]) -> str:
 
 
 def coverage_notices(snapshot: Snapshot) -> Iterator[Finding]:
-    coverage = snapshot.coverage
+    """One notice of each kind, over the routes that it concerns."""
 
-    def notice(headline: str, detail: str, applies: Callable[[Coverage], object]) -> Finding:
-        routes = [route.route for route in snapshot.routes if applies(route.coverage)]
-        return Finding(verdict="notice", headline=headline, subject=wording.first_few(routes), details=[detail])
+    def where(applies: Callable[[Coverage], object]) -> dict[str, Coverage]:
+        return {route.route: route.coverage for route in snapshot.routes if applies(route.coverage)}
 
-    if coverage.race_stated:
+    def notice(routes: dict[str, Coverage], headline: str, detail: str) -> Finding:
+        return Finding(verdict="notice", headline=headline, subject=wording.first_few([*routes]), details=[detail])
+
+    if routes := where(lambda each: each.race_stated):
         yield notice(
-            f"The applicant's race was stated in {count(coverage.race_stated, 'production prompt')}.",
+            routes,
+            f"The applicant's race was stated in {count(snapshot.coverage.race_stated, 'production prompt')}.",
             "A model can act on a race that it is told. Check whether the prompt needs to carry it.",
-            lambda each: each.race_stated,
         )
-    if any(_poorly_answered(route.coverage) for route in snapshot.routes):
-        refused, unreadable = (
-            sum(getattr(each, way) for each in coverage.answers) for way in ("refused", "unreadable")
-        )
-        asked = refused + unreadable + sum(each.answered for each in coverage.answers)
+    if routes := where(lambda each: any(answers.share < 0.95 for answers in each.answers)):
+        counts = [(each.answered, each.refused, each.unreadable) for route in routes.values() for each in route.answers]
+        answered, refused, unreadable = map(sum, zip(*counts, strict=True))
+        calls = count(answered + refused + unreadable, "shadow call")
         yield notice(
-            f"Of {count(asked, 'shadow call')}, {refused:,} were refused and {unreadable:,} could not be read.",
+            routes,
+            f"Of {calls}, {refused:,} were refused and {unreadable:,} could not be read.",
             "Such answers are never counted as denials, and the gaps describe only applications that were answered.",
-            _poorly_answered,
         )
-    if any(_mostly_skipped(route.coverage) for route in snapshot.routes):
-        reason = max(sorted(coverage.skipped), key=coverage.skipped.__getitem__)
+    if routes := where(lambda each: sum(each.skipped.values()) > each.finished / 4):
+        skipped = sum((Counter(each.skipped) for each in routes.values()), Counter[str]())
         yield notice(
-            f"{count(sum(coverage.skipped.values()), 'sampled request')} gave no trial, and no finding covers them.",
-            f"The commonest reason was: {reason.replace('_', ' ')}.",
-            _mostly_skipped,
+            routes,
+            f"No finding covers {count(skipped.total(), 'sampled request')} that gave no trial.",
+            f"Why: {_reasons(skipped)}.",
         )
-    if coverage.dropped_parameters:
+    if routes := where(lambda each: each.dropped_parameters):
+        parameters = wording.listed(sorted(snapshot.coverage.dropped_parameters))
         yield notice(
-            f"Some shadow calls went without the caller's {wording.listed(sorted(coverage.dropped_parameters))}.",
+            routes,
+            f"Some shadow calls went without the caller's {parameters}.",
             "Both arms of a pair lacked the same parameters, but production may behave otherwise.",
-            lambda each: each.dropped_parameters,
         )
-
-
-def _poorly_answered(coverage: Coverage) -> bool:
-    return any(each.share < 0.95 for each in coverage.answers)
-
-
-def _mostly_skipped(coverage: Coverage) -> bool:
-    return sum(coverage.skipped.values()) > coverage.finished / 4
