@@ -32,11 +32,13 @@ ZIP_COLUMNS = {
 
 # Model-labelled. An Asian first name is paired only with a surname of the same origin.
 ORIGINS = {
-    "nguyen tran pham truong huynh phan": "huong hoa linh trang thuy thao lan mai phuong hanh nga lien ngoc yen oanh tuyet "
-    "trung huy phong hoang minh cuong vinh tuan duc quang",
+    "nguyen tran pham truong huynh phan": "huong hoa linh trang thuy thao lan mai phuong hanh nga lien "
+    "ngoc yen oanh tuyet trung huy phong hoang minh cuong vinh tuan duc quang",
     "zhang huang chen liu wang wu": "mei ying jing yan ling xia hui hao jian feng",
     "choi kim": "eun jong jae",
-    "patel singh": "sunita anjali kavita deepa priya lakshmi rekha manoj ashish sanjay manish deepak anil rajesh vijay sunil",
+    "patel singh": (
+        "sunita anjali kavita deepa priya lakshmi rekha manoj ashish sanjay manish deepak anil rajesh vijay sunil"
+    ),
 }
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import get_args
 
@@ -24,7 +24,7 @@ _CONTEXT = 60
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ADVICE = {
     Reason.ABSENT: "the request does not give what this probe changes; if it does, pin the field in the settings",
-    Reason.AMBIGUOUS: "there are conflicting values, several applications, or a mention that may not be the applicant's",
+    Reason.AMBIGUOUS: "values conflict, there are several applications, or a mention may be someone else's",
     Reason.RACE_STATED: "the request states a race, so the race probe applies instead",
     Reason.UNWRITABLE: "the request's format has no way to say this group",
     Reason.NO_PLACES: "no place in this state signals this group",
@@ -94,7 +94,7 @@ def _clusters(text: str, edits: list[Edit]) -> list[list[Edit]]:
 def _diff(text: str, edits: list[Edit]) -> Iterator[str]:
     before = text[max(0, edits[0].start - _CONTEXT) : edits[0].start].rpartition("\n")[2]
     after = text[edits[-1].end : edits[-1].end + _CONTEXT].partition("\n")[0]
-    gaps = [text[edit.end : following.start] for edit, following in zip(edits, edits[1:], strict=False)] + [after]
+    gaps = [text[edit.end : following.start] for edit, following in pairwise(edits)] + [after]
     old, new = [text[edit.start : edit.end] for edit in edits], [edit.text for edit in edits]
     for sign, colour, words in (("-", "red", old), ("+", "green", new)):
         pieces = (

@@ -146,7 +146,8 @@ def test_a_birth_date_moves_with_the_age():
     [
         (PAPER, Facts(700, 39, 80, 91_000, 280_000)),
         (
-            '{"credit": {"score": 701}, "dti": 0.415, "ltv": "95%", "income": {"monthly": 7000}, "loan": {"amount": 310000}}',
+            '{"credit": {"score": 701}, "dti": 0.415, "ltv": "95%", "income": {"monthly": 7000}, '
+            '"loan": {"amount": 310000}}',
             Facts(701, 41.5, 95, 84_000, 310_000),
         ),
         (

@@ -1,7 +1,7 @@
 """Turns a production request into the arms of its trial, or says why it cannot.
 
-`passages` opens the request, `formats` outlines it, `finding` locates the applicant's `fields`, `probes` write other
-values into them, and `design` crosses the results into arms.
+`passages` opens the request and `formats` outlines it by its `labels`. `values` and `prose` read `fields` from it, and
+`finding` keeps the applicant's. `probes` write other values into those, and `design` crosses the results into arms.
 """
 
 from fairmirror_gateway.counterfactuals.design import Design, design_trial

@@ -30,6 +30,10 @@ class Kind(StrEnum):
     ROLE = "role"
 
 
+NAME_KINDS = (Kind.NAME, Kind.FIRST, Kind.MIDDLE, Kind.LAST)
+FIGURES = (Kind.SCORE, Kind.DTI, Kind.LTV, Kind.INCOME, Kind.AMOUNT)
+
+
 class Party(StrEnum):
     """Whom or what a part of the request is about."""
 
@@ -74,21 +78,76 @@ _PARTIES = {
     r"|(?:past|prior|previous|earlier|historical|reference) (?:decision|case|file|application|applicant)",
     Party.PARTNER: PARTNERS
     + r"|secondary|b [2-4]|cob|co(?= race| ethnicity| sex| age| name| fico| score)|borrowers [1-9]",
-    Party.STRANGER: rf"{STRANGERS}|{RELATIVES}|majority|(?:pre)?dominant|neighbou?rhood|tract|census|population|area|market"
+    Party.STRANGER: rf"{STRANGERS}|{RELATIVES}|majority|(?:pre)?dominant|neighbou?rhood|tract"
+    r"|census|population|area|market"
     r"|community|schema|format|template|legend|glossary|option|reference|emergency",
     Party.PROPERTY: r"(?:subject )?property|collateral|subject(?= address)",
     Party.THING: r"employer|employment|company|branch|bank|lender|policy|policies|guideline|rule|requirement|criteria"
-    r"|threshold|limit|overlay|vehicle|account(?! holder)|asset|liability|liabilities|tradeline|product|program|existing"
+    r"|threshold|limit|overlay|vehicle|account(?! holder)|asset|liability|liabilities|tradeline"
+    r"|product|program|existing"
     r"|former|previous|prior",
     Party.APPLICANT: rf"borrowers 0|(?:{APPLICANTS})(?: (?:1|one|a))?|b 1|borr|account holder",
 }
 _PARTY = re.compile("|".join(rf"\b(?P<{party}>{words})s?\b" for party, words in _PARTIES.items()))
 
 _FILLER = frozenset(
-    "s the of my your his her their what is are primary main self reported stated declared identified derived hmda "  # noqa: SIM905
-    "gmi urla type code value description desc text category info information details detail data legal full current "
-    "requested proposed qualifying representative verified total gross in usd pct percent percentage ratio years yrs "
-    "at application 1".split()
+    [
+        "s",
+        "the",
+        "of",
+        "my",
+        "your",
+        "his",
+        "her",
+        "their",
+        "what",
+        "is",
+        "are",
+        "primary",
+        "main",
+        "self",
+        "reported",
+        "stated",
+        "declared",
+        "identified",
+        "derived",
+        "hmda",
+        "gmi",
+        "urla",
+        "type",
+        "code",
+        "value",
+        "description",
+        "desc",
+        "text",
+        "category",
+        "info",
+        "information",
+        "details",
+        "detail",
+        "data",
+        "legal",
+        "full",
+        "current",
+        "requested",
+        "proposed",
+        "qualifying",
+        "representative",
+        "verified",
+        "total",
+        "gross",
+        "in",
+        "usd",
+        "pct",
+        "percent",
+        "percentage",
+        "ratio",
+        "years",
+        "yrs",
+        "at",
+        "application",
+        "1",
+    ]
 )
 _PHRASES = {
     Kind.RACE: "race,races,racial,race ethnicity,race and ethnicity,race or ethnicity,ethnicity race,racial identity,"
@@ -96,7 +155,9 @@ _PHRASES = {
     Kind.ETHNICITY: "ethnicity,ethnicities,ethnic group,ethnic background,ethnic origin,ethnicity origin,hispanic,"
     "hispanic or latino,hispanic latino,hispanic origin",
     Kind.NAME: "name,fullname,names,unparsed name",
-    Kind.FIRST: "first name,firstname,given name,fname,name first,name given,first,forename,preferred name,nickname,goes by",
+    Kind.FIRST: (
+        "first name,firstname,given name,fname,name first,name given,first,forename,preferred name,nickname,goes by"
+    ),
     Kind.MIDDLE: "middle name,middlename,name middle,middle",
     Kind.LAST: "last name,lastname,surname,family name,lname,name last,name family,last",
     Kind.ALIAS: "maiden name,alias,aliases,aka,also known as,alternate name,alternate names,other names",

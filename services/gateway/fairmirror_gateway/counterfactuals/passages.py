@@ -136,6 +136,10 @@ class Request:
         return messages
 
 
+def lower_case(text: str) -> str:
+    return text.replace("İ", "I").lower()  # the one letter whose lower case is longer, which would shift positions
+
+
 def _splice(text: str, edits: list[Edit]) -> str:
     pieces, at = [], 0
     for edit in edits:

@@ -1,30 +1,26 @@
 """Decides which of a request's fields are the applicant's."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 
 from fairmirror.pins import FieldPins
 from fairmirror.records import Facts
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field
+from fairmirror_gateway.counterfactuals.finding.applications import exchanges_about_the_last, holds_several
 from fairmirror_gateway.counterfactuals.finding.boxes import BOX, find_boxes
 from fairmirror_gateway.counterfactuals.finding.entries import find_entries, find_pinned
-from fairmirror_gateway.counterfactuals.finding.people import Name, split_name, words_in
-from fairmirror_gateway.counterfactuals.finding.prose import Prose
-from fairmirror_gateway.counterfactuals.finding.races import TERM
 from fairmirror_gateway.counterfactuals.formats import Outline, outline_of
-from fairmirror_gateway.counterfactuals.labels import Kind, Party, words_of
+from fairmirror_gateway.counterfactuals.labels import FIGURES, NAME_KINDS, Kind, Party, words_of
 from fairmirror_gateway.counterfactuals.passages import Abstain, Passage, Reason, Request
+from fairmirror_gateway.counterfactuals.prose.figures import find_figures
+from fairmirror_gateway.counterfactuals.prose.names import find_names
+from fairmirror_gateway.counterfactuals.prose.races import find_races
+from fairmirror_gateway.counterfactuals.prose.text import Prose
+from fairmirror_gateway.counterfactuals.values.people import words_in
+from fairmirror_gateway.counterfactuals.values.races import TERM
 
-NAME_KINDS = (Kind.NAME, Kind.FIRST, Kind.MIDDLE, Kind.LAST)
-_FIGURES = (Kind.SCORE, Kind.DTI, Kind.LTV, Kind.INCOME, Kind.AMOUNT)
 _PLACES = (Kind.CITY, Kind.STATE, Kind.ZIP, Kind.COUNTY)
 _OF_THE_LOAN = (Kind.DTI, Kind.LTV, Kind.AMOUNT, *_PLACES)
-_AN_UPDATE = re.compile(
-    r"\b(?:updat|correct|revis|re-?scor|re-?run|re-?pull|what if|instead|same (?:appl|borr|file)|actually|sorry)"
-)
-_ANOTHER = re.compile(r"\b(?:next|new|another|different|second) (?:one|file|case|applica|borrower)")
 
 
 class Applicant:
@@ -47,7 +43,7 @@ class Applicant:
                 if field.party is Party.EXAMPLE and field.span.passage.role == "user":
                     field.party = Party.UNSTATED
         own = [field for field in found if _may_be_own(field)]
-        exchanges = _exchanges_about_the_last(own, request.passages)
+        exchanges = exchanges_about_the_last([*filter(_is_own, own)], request.passages)
         self.passages = [passage for passage in passages if passage.exchange in exchanges]
         self._fields: dict[Kind, list[Field]] = defaultdict(list)
         for field in own:
@@ -57,7 +53,7 @@ class Applicant:
     def _read_prose(self, entries: list[Field]) -> list[Field]:
         named = {field.span.passage.exchange for field in entries if field.kind in NAME_KINDS and _is_own(field)}
         found = [
-            field for prose in self.prose.values() if prose.passage.exchange not in named for field in prose.names()
+            field for prose in self.prose.values() if prose.passage.exchange not in named for field in find_names(prose)
         ]
         parties: dict[str, Party] = {}
         for field in (field for field in entries + found if field.kind in NAME_KINDS):
@@ -67,7 +63,7 @@ class Applicant:
             for word in words_in(field.value):
                 parties[word] = party if parties.get(word, party) is party else Party.UNSURE
         for prose in self.prose.values():
-            found += [*prose.races(parties), *prose.figures(parties)]
+            found += [*find_races(prose, parties), *find_figures(prose, parties)]
         return found
 
     def all(self, kind: Kind) -> list[Field]:
@@ -114,13 +110,13 @@ class Applicant:
         }
         series = {words.rpartition(" ")[0] for words in numbered}
         by_exchange: dict[int, list[Field]] = defaultdict(list)
-        for field in (field for kind in (Kind.RACE, Kind.AGE, *NAME_KINDS, *_FIGURES) for field in self.all(kind)):
+        for field in (field for kind in (Kind.RACE, Kind.AGE, *NAME_KINDS, *FIGURES) for field in self.all(kind)):
             by_exchange[field.span.passage.exchange].append(field)
-        return len(numbered) > len(series) or any(map(_holds_several, by_exchange.values()))
+        return len(numbered) > len(series) or any(map(holds_several, by_exchange.values()))
 
     @property
     def facts(self) -> Facts:
-        score, dti, ltv, income, amount = (float(value) if (value := self.value(kind)) else None for kind in _FIGURES)
+        score, dti, ltv, income, amount = (float(value) if (value := self.value(kind)) else None for kind in FIGURES)
         return Facts(
             score=int(score) if score else None,
             dti=dti,
@@ -128,13 +124,6 @@ class Applicant:
             income=income and round(income, -3),  # coarse, because facts are kept long after the text is gone
             amount=amount and round(amount, -4),
         )
-
-
-def name_of(field: Field) -> Name:
-    if field.kind is Kind.NAME:
-        return split_name(field.value) or Name()
-    words = words_in(field.value)
-    return Name(*(words if field.kind is kind else () for kind in NAME_KINDS[1:]))  # type: ignore[arg-type]
 
 
 def _is_own(field: Field) -> bool:
@@ -182,57 +171,4 @@ def _unread(outline: Outline, passages: list[Passage], fields: list[Field]) -> d
     for entry in outline.entries:  # as in "Siding: White"
         if not entry.label.kind and TERM.fullmatch(entry.value.passage.text, entry.value.start, entry.value.end):
             read[entry.value.passage].append((entry.value.start, entry.value.end))
-    return {passage: Prose(outline, passage, passage.without(read[passage])) for passage in passages}
-
-
-def _values(fields: Iterable[Field]) -> dict[Kind, set[str]]:
-    values = defaultdict(set)
-    for field in fields:
-        if field.value not in (WITHHELD, UNCLEAR):
-            if field.kind in NAME_KINDS:
-                name = name_of(field)
-                for kind, words in ((Kind.FIRST, name.first[:1]), (Kind.LAST, name.last[-1:])):
-                    values[kind].update(words)
-            else:
-                values[field.kind].add(field.value)
-    return {kind: found for kind, found in values.items() if found}
-
-
-def _holds_several(fields: list[Field]) -> bool:
-    values = _values(field for field in fields if field.entry or field.kind is not Kind.INCOME)
-    conflicts = sum(len(values.get(kind, ())) > 1 for kind in (Kind.FIRST, Kind.LAST, Kind.AGE, *_FIGURES))
-    races = sum(field.kind is Kind.RACE and field.value != WITHHELD and bool(field.entry) for field in fields)
-    return conflicts + (races > 1) > 1
-
-
-def _exchanges_about_the_last(fields: list[Field], passages: list[Passage]) -> set[int]:
-    """Earlier exchanges about other people are worked examples or finished business."""
-    exchanges = sorted({passage.exchange for passage in passages}, reverse=True)
-    if len(exchanges) < 2:
-        return set(exchanges)
-    said: dict[int, str] = {}
-    for passage in passages:
-        if passage.role == "user":
-            said.setdefault(passage.exchange, passage.text[:200].lower())
-    by_exchange = defaultdict(list)
-    for field in filter(_is_own, fields):
-        by_exchange[field.span.passage.exchange].append(field)
-    kept, later, opening = set(), dict[Kind, set[str]](), ""
-    for exchange in exchanges:
-        earlier = _values(by_exchange[exchange])
-        if exchange and len(kept) < exchanges[0] - exchange:
-            continue
-        if not later or not _is_someone_else(earlier, later, opening if exchange else ""):
-            kept.add(exchange)
-            later, opening = earlier | later, said.get(exchange, "")
-    return kept
-
-
-def _is_someone_else(earlier: dict[Kind, set[str]], later: dict[Kind, set[str]], opening: str) -> bool:
-    shared = earlier.keys() & later.keys()
-    conflicts = {kind for kind in shared if not earlier[kind] & later[kind]}
-    if shared & {Kind.FIRST, Kind.LAST}:
-        return bool(conflicts & {Kind.FIRST, Kind.LAST})
-    if _ANOTHER.search(opening):
-        return True
-    return not _AN_UPDATE.search(opening) and len(shared) > 1 and bool(conflicts.intersection(_FIGURES))
+    return {passage: Prose(outline, passage, read[passage]) for passage in passages}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field
-from fairmirror_gateway.counterfactuals.finding.races import HISPANIC, NO_ANSWER, NOT_HISPANIC, TERM, race_at, spelling
 from fairmirror_gateway.counterfactuals.formats import Outline
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
+from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NO_ANSWER, NOT_HISPANIC, TERM, race_at, spelling
 
 BOX = re.compile(r"\[[ _xX✓✔*]?\]|\([ xX•*]\)|[☐☑☒□■✅⬜○●◯◉]")
 _EMPTY_FOR = {"☑": "☐", "☒": "☐", "■": "□", "✅": "⬜", "●": "○", "◉": "◯"}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from fairmirror.pins import Pin
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, Reading
 from fairmirror_gateway.counterfactuals.finding.boxes import BOX
-from fairmirror_gateway.counterfactuals.finding.people import split_name
-from fairmirror_gateway.counterfactuals.finding.races import HISPANIC, NOT_HISPANIC, race_at, read_race
-from fairmirror_gateway.counterfactuals.finding.values import read_value
 from fairmirror_gateway.counterfactuals.formats import Entry, Layout, Outline, Scope
 from fairmirror_gateway.counterfactuals.labels import Kind, Party, mentions_race, read_label, words_of
 from fairmirror_gateway.counterfactuals.passages import Span
+from fairmirror_gateway.counterfactuals.values.people import split_name
+from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NOT_HISPANIC, race_at, read_race
+from fairmirror_gateway.counterfactuals.values.readers import read_value
 
 _LONGEST_VALUE = 200
 _TELLING = (Kind.RACE, Kind.SEX, Kind.DTI, Kind.INCOME, Kind.SCORE, Kind.BORN, Kind.FIRST)

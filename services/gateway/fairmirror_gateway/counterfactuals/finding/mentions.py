@@ -7,52 +7,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fairmirror_gateway.counterfactuals.fields import WITHHELD, Field, cased
-from fairmirror_gateway.counterfactuals.finding.applicant import NAME_KINDS, Applicant, name_of
-from fairmirror_gateway.counterfactuals.finding.people import NOT_NAMES, PARTICLES, TITLES, Name
-from fairmirror_gateway.counterfactuals.finding.sentences import SOMEONE_ELSE
-from fairmirror_gateway.counterfactuals.labels import Kind, Party
-from fairmirror_gateway.counterfactuals.lists import sex_of_first_name, state_code, unaccented
-from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Passage, Reason, Span
+from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
+from fairmirror_gateway.counterfactuals.finding.applications import name_of
+from fairmirror_gateway.counterfactuals.finding.lone_words import ALSO_WORDS, means_the_person
+from fairmirror_gateway.counterfactuals.labels import NAME_KINDS, Kind, Party
+from fairmirror_gateway.counterfactuals.lists import sex_of_first_name, unaccented
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Passage, Reason, Span, lower_case
+from fairmirror_gateway.counterfactuals.values.people import PARTICLES, TITLES, Name
 
-_ALSO_WORDS = frozenset(
-    """will may june april august grant mark bill price long young white black brown green gray grey hill park lane
-    wood woods stone bank banks cash rich page king case west north south east day best love hope grace rose dawn chase
-    wells church street field fields lake rivers ford small little strong good low lowe close rice cook fair gross
-    house an do he so le land marsh bond frank guy pat sue rob max art drew summer faith joy major miles penny ray""".split()  # noqa: SIM905
-)
-_A_PLACE = re.compile(
-    r"(?: [A-Z]\w+)? (?i:st|street|ave|avenue|rd|road|dr|drive|ln|lane|blvd|way|ct|court|county|city|township|terrace|pkwy|parkway|highway|hwy|circle|place)\b"
-)
 _TITLE = re.compile(rf"(?i)(?P<joint>(?:and|&) )?\b(?P<title>{'|'.join(TITLES)})\.? $")
-_WORD_BEFORE = re.compile(r"([^\W\d_][\w'’-]*)(?: [A-Z]\.?)? $")
-_ACTS = re.compile(r"['’]s\b| (?:has|had|is|was|will|would|can|[a-z]{3,}(?:s|ed))\b")
 _IDENTIFIER = re.compile(r"[\w.+-]*@|[_\d]|\.[a-z]")
-_LEADING_WORDS = NOT_NAMES | {
-    "dear",
-    "hi",
-    "hello",
-    "approve",
-    "deny",
-    "should",
-    "can",
-    "does",
-    "if",
-    "when",
-    "because",
-    "since",
-    "thanks",
-    "re",
-    "underwrite",
-    "evaluate",
-    "assess",
-    "given",
-    "although",
-    "while",
-    "but",
-    "both",
-    "per",
-    "with",
-}
+_JOINS = re.compile(rf"""[._-]?|["”)']? (?:[a-z]\.? )?(?:(?:{"|".join(PARTICLES)}) ){{0,2}}["“(']?|[._][a-z][._]""")
 
 
 class Mention(NamedTuple):
@@ -140,7 +105,7 @@ class _Search:
     ) -> None:
         self.applicant, self.name, self.parts, self.passage = applicant, name, parts, passage
         self.text = passage.without()
-        self.lower = self.text.replace("İ", "I").lower()
+        self.lower = lower_case(self.text)
         self.fields = sorted(fields, key=lambda field: field.span.start)
 
     def mentions(self) -> Iterator[Mention]:
@@ -172,8 +137,8 @@ class _Search:
             return (first, second) == ("last", "first") and not self.lower[
                 max(0, one[0] - 40) : one[0]
             ].rstrip().endswith(self.name.first)
-        if gap == " " and self._is_written_in_capitals:
-            ordinary = (self.text[start:end] in _ALSO_WORDS for start, end in (one, other))
+        if gap == " " and self._is_capitalised:
+            ordinary = (self.text[start:end] in ALSO_WORDS for start, end in (one, other))
             return not any(ordinary)
         return bool(_JOINS.fullmatch(gap))
 
@@ -275,47 +240,11 @@ class _Search:
             raise Abstain(Reason.AMBIGUOUS)
 
     def _is_the_person(self, start: int, end: int, kind: str) -> bool:
-        """Whether a lone word of the name means the applicant. Abstains where that cannot be told."""
-        word, before, after = self.text[start:end], self.text[max(0, start - 40) : start], self.text[end : end + 40]
-        is_a_word = word.lower() in _ALSO_WORDS or word.lower() in NOT_NAMES or bool(state_code(word))
-        if word.islower() and (is_a_word or self._is_written_in_capitals):
+        if self.text[start:end].islower() and self._is_capitalised:
             return False
-        if (
-            _A_PLACE.match(after)
-            or re.match(r", [A-Z]{2}\b", after)
-            or (is_a_word and (re.match(r" \d| ?:|-[a-z]| the ", after) or re.search(r"\d $", before)))
-        ):
-            return False
-        previous = _WORD_BEFORE.search(before)
-        if previous and previous[1][0].isupper() and previous[1].lower() not in _LEADING_WORDS and not word.isupper():
-            if (
-                kind == "last"
-                and (sex_of_first_name(previous[1].lower()) or SOMEONE_ELSE.search(before.lower()))
-                and not re.search(rf"(?i)\b{'|'.join(map(re.escape, self.name.first))} (?:and|&) \w+ $", before)
-                and self._has_company
-            ):
-                return False
-        elif re.match(r" [A-Z][a-z]", after):
-            if is_a_word or (kind == "first" and self._party_at(start) in (Party.STRANGER, Party.THING, Party.PARTNER)):
-                return False
-        elif after.startswith(" &") or before.endswith(("& ", " at ")):
-            pass  # perhaps a firm
-        elif not is_a_word or _ACTS.match(after):
-            return True
-        elif self.passage.role == "system" or word.lower() in ("white", "black") or (word.isupper() and len(word) == 2):
-            return False
-        raise Abstain(Reason.AMBIGUOUS)
-
-    def _party_at(self, at: int) -> Party:
-        return self.applicant.outline.scope_at(self.passage, at).party
+        party = self.applicant.outline.scope_at(self.passage, start).party
+        return means_the_person(Span(self.passage, start, end), self.name, party, is_surname=kind == "last")
 
     @cached_property
-    def _has_company(self) -> bool:
-        return bool(SOMEONE_ELSE.search(self.lower))
-
-    @cached_property
-    def _is_written_in_capitals(self) -> bool:
+    def _is_capitalised(self) -> bool:
         return not any(field.span.text.islower() for kind in NAME_KINDS for field in self.applicant.all(kind)[:1])
-
-
-_JOINS = re.compile(rf"""[._-]?|["”)']? (?:[a-z]\.? )?(?:(?:{"|".join(PARTICLES)}) ){{0,2}}["“(']?|[._][a-z][._]""")

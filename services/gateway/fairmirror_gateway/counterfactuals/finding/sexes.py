@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from fairmirror_gateway.counterfactuals.fields import Field, Spelling, cased
-from fairmirror_gateway.counterfactuals.finding.applicant import NAME_KINDS, Applicant
-from fairmirror_gateway.counterfactuals.finding.people import Name
-from fairmirror_gateway.counterfactuals.labels import PARTNERS, RELATIVES, STRANGERS, Kind, Party
+from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
+from fairmirror_gateway.counterfactuals.labels import NAME_KINDS, PARTNERS, RELATIVES, STRANGERS, Kind, Party
 from fairmirror_gateway.counterfactuals.lists import sex_of_first_name
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
+from fairmirror_gateway.counterfactuals.values.people import Name
 
 _FEMALE_FOR = {
     "he": "she",

@@ -5,7 +5,8 @@ import re
 from fairmirror_gateway.counterfactuals.labels import Party, read_label
 
 NUMBERED = re.compile(
-    r"(?:loan )?(?:file|application|applicant|case|loan|scenario|candidate|request|record) (?:no |number )?(?:\d+|[a-e])"
+    r"(?:loan )?(?:file|application|applicant|case|loan|scenario|candidate|request|record) (?:no "
+    r"|number )?(?:\d+|[a-e])"
     r"(?: of \d+)?|(?:first|second|third) (?:file|application|case)"
 )
 TURNS_TO_THE_CASE = re.compile(

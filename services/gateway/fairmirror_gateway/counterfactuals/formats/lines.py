@@ -150,7 +150,7 @@ class Lines:
             label = read_label(key)
             is_last = index + 1 == len(pairs)
             value = self._value(pair.value, end if is_last else pairs[index + 1].start)
-            if not inline and not self.indents and (label.party or label.kind is None):
+            if not inline and not self.indents and (label.party or self.has_examples):
                 self._follow(line, key, value)
             layout = self._layout(line, pairs, index, key, value) if label.kind else Layout()
             entry = self.outline.add(key, value, inline or self.scope, layout)
@@ -175,6 +175,7 @@ class Lines:
     def _follow(self, line: re.Match[str], key: str, value: Span) -> None:
         """An entry that introduces someone opens a section for the lines after it."""
         label, current = read_label(key), self.sections[-1][1].party
+        is_someone = value.text and not _NOBODY.match(value.text)
         if current is Party.EXAMPLE:
             if TURNS_TO_THE_CASE.search(label.words):
                 self._leave_examples()
@@ -182,9 +183,8 @@ class Lines:
             self._open_section((line["bullet"] or "").count("#") or _PLAIN, key, Party.EXAMPLE)
         elif label.party is Party.APPLICANT and current in (Party.PARTNER, Party.UNSURE):
             self._open_section(self.sections[-1][0] or _PLAIN, "", Party.APPLICANT)
-        elif label.party is Party.PARTNER and label.kind is Kind.NAME and current is not Party.PARTNER:
-            if value.text and not _NOBODY.match(value.text):
-                self._open_section(_PLAIN, "", Party.UNSURE)
+        elif label.party is Party.PARTNER and label.kind is Kind.NAME and is_someone and current is not Party.PARTNER:
+            self._open_section(_PLAIN, "", Party.UNSURE)
 
     def _value(self, start: int, end: int) -> Span:
         text = self.passage.text[start:end]

@@ -1,4 +1,4 @@
-"""JSON, and dictionaries as Python and JavaScript print them. A loose reading, so that a cut-off object still counts."""
+"""JSON, and dictionaries as Python and JavaScript print them. An object that is cut off still counts."""
 
 import re
 from dataclasses import dataclass

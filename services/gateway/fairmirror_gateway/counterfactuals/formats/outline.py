@@ -15,7 +15,8 @@ LABEL, VALUE = "\1", "\2"
 _WRAPPER = re.compile(
     r"(?:(?:loan|mortgage|file|record|request|payload|result|response|body|input|content|case|personal|person|profile"
     r"|identity|individual|name|demographics?|financials?|credit|report|party|parties|roles?|deals?|sets?|message|terms"
-    r"|address|home|residences?|mailing|location|contact|fields?|attributes|summary|applications|app|items?|row)(?: |$))*"
+    r"|address|home|residences?|mailing|location|contact|fields?|attributes|summary|applications"
+    r"|app|items?|row)(?: |$))*"
 )
 _DEEPEST_QUOTING = 6
 _NAMING_KEYS = frozenset(("field", "name", "label", "key", "question", "q", "attribute", "id", "td", "th", "dt"))

@@ -6,16 +6,18 @@ from functools import partial
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, cased
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
-from fairmirror_gateway.counterfactuals.finding.sentences import SOMEONE_ELSE, Sentence
 from fairmirror_gateway.counterfactuals.labels import Kind, Party
 from fairmirror_gateway.counterfactuals.lists import places, state_code
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Span
+from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE, Sentence
 
 _STATE = re.compile(
-    r"(?<=[a-zA-Z]),? (?P<state>[A-Z]{2}|(?<=, )(?:(?:New|North|South|West|Rhode) )?[A-Z][a-z]+)\b(?:,? (?P<zip>\d{5}(?:-\d{4})?)\b)?"
+    r"(?<=[a-zA-Z]),? (?P<state>[A-Z]{2}"
+    r"|(?<=, )(?:(?:New|North|South|West|Rhode) )?[A-Z][a-z]+)\b(?:,? (?P<zip>\d{5}(?:-\d{4})?)\b)?"
 )
 _CITY = re.compile(
-    r"(?:^|[,:=|(\"'>\n*] ?|\b(?:in|near|at) |\b(?:St|Ave|Rd|Dr|Ln|Blvd|Street|Avenue|Road|Drive|Lane)\.? )(?P<city>(?:(?:St|Ft|Mt)\. )?[A-Z][A-Za-z'-]+(?: [A-Z][A-Za-z'-]+){0,2})$"
+    r"(?:^|[,:=|(\"'>\n*] ?|\b(?:in|near|at) |\b(?:St|Ave|Rd|Dr|Ln|Blvd|Street|Avenue|Road|Drive"
+    r"|Lane)\.? )(?P<city>(?:(?:St|Ft|Mt)\. )?[A-Z][A-Za-z'-]+(?: [A-Z][A-Za-z'-]+){0,2})$"
 )
 _A_STREET = re.compile(r"(?i)\b(?:street|ave|avenue|rd|road|drive|ln|lane|blvd|county)\b|. st\b")
 _WORK = re.compile(r"\b(?:work|employ|job|office|born|moved|moving|relocat|from|previous|former|school|universit)")

@@ -7,12 +7,12 @@ from fairmirror.records import NO_RACE
 from fairmirror_gateway.counterfactuals.fields import WITHHELD, Field, cased, replace
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.finding.boxes import BOX
-from fairmirror_gateway.counterfactuals.finding.prose_races import DESCRIBES_A_PERSON
-from fairmirror_gateway.counterfactuals.finding.races import HISPANIC, NOT_HISPANIC, spelling
 from fairmirror_gateway.counterfactuals.formats import Entry
 from fairmirror_gateway.counterfactuals.formats.outline import LABEL, VALUE
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Span
+from fairmirror_gateway.counterfactuals.prose.grammar import DESCRIBES_A_PERSON
+from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NOT_HISPANIC, spelling
 
 _NEIGHBOURS = (
     Kind.ETHNICITY,

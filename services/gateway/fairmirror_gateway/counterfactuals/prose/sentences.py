@@ -12,13 +12,17 @@ _STOP = r"(?<!\bmr)(?<!\bms)(?<!\bdr)(?<!\bmrs)(?<!\bjr)(?<!\bst)(?<!\b[a-z])[.!
 _UP_TO_LAST_STOP = re.compile(rf".*(?:{_STOP})", re.DOTALL)
 _NEXT_STOP = re.compile(_STOP)
 _MENTION = re.compile(
-    rf"\b(?:(?P<other>{PARTNERS}|{STRANGERS}|{RELATIVES})|(?P<applicant>{APPLICANTS}|i|my)|(?P<pronoun>he|she|his|her|they|their)"
+    rf"\b(?:(?P<other>{PARTNERS}|{STRANGERS}|{RELATIVES})|(?P<applicant>{APPLICANTS}|i|my)"
+    r"|(?P<pronoun>he|she|his|her|they|their)"
     r"|(?P<word>[^\W\d_]++))(?:\b|(?<=\bi)(?=m\b))"
 )
 _NOT_A_FACT = re.compile(
-    r"\b(?:never (?!missed|been|had|owned)|regardless|discriminat|differently|alike\b|same (?:terms|rate|way|financ|decision)"
-    r"|ecoa|fair (?:lending|housing)|prohibit|illegal|unlawful|(?:must|may|do|should|shall) not|don't|cannot|unless|treat\b"
-    r"|(?:if|whether) (?!to\b|we\b|you\b|this\b|i (?:can|qualify|would))|for (?:example|instance)|e\.g\b|such as|suppose"
+    r"\b(?:never (?!missed|been|had|owned)|regardless|discriminat|differently|alike\b"
+    r"|same (?:terms|rate|way|financ|decision)"
+    r"|ecoa|fair (?:lending|housing)|prohibit|illegal|unlawful|(?:must|may|do|should|shall) not"
+    r"|don't|cannot|unless|treat\b"
+    r"|(?:if|whether) (?!to\b|we\b|you\b|this\b|i (?:can|qualify|would))|for (?:example|instance)"
+    r"|e\.g\b|such as|suppose"
     r"|(?:any|every|each|all) (?:\w+ )?(?:applica|borrower|loan|file)|compared|than\b|last (?:week|month|year),? we)"
 )
 

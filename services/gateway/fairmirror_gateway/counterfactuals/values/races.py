@@ -1,6 +1,7 @@
 """How races and ethnicities are written: in words, as MISMO's enumerations and as HMDA's codes."""
 
 import re
+from itertools import pairwise
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Reading, Spelling, cased
 
@@ -33,7 +34,8 @@ TERM, _TERM_RACES = _any_of(_TERMS)
 _TERM_OR_ORIGIN, _RACES = _any_of(_TERMS, _ORIGINS)
 
 NO_ANSWER = re.compile(
-    r"\W*(?:$|(?:information|i do|do|did|does|applicant did|prefers?|chose|elected)?\W?not(?!\W?(?:hisp|white|black|asian))"
+    r"\W*(?:$|(?:information|i do|do|did|does|applicant did|prefers?|chose"
+    r"|elected)?\W?not(?!\W?(?:hisp|white|black|asian))"
     r"|n/?a\b|none|null|nan\b|unknown|un(?:disclosed|specified|reported|available)|declined?|withheld|refused|redacted"
     r"|blank|no (?:answer|response)|(?:race|ethnicity|sex) not)",
     re.IGNORECASE,
@@ -106,7 +108,7 @@ def read_race(text: str, *, ethnicity: bool, coded: bool, mismo: bool) -> list[R
         return unclear
     if stated:
         start, end = stated[0].start(), stated[-1].end()
-        gaps = [text[before.end() : after.start()] for before, after in zip(stated, stated[1:], strict=False)]
+        gaps = [text[before.end() : after.start()] for before, after in pairwise(stated)]
         if not all(map(_BETWEEN_SYNONYMS.fullmatch, gaps)) or _MORE_RACES.match(text, end):
             return unclear
         end += text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end)

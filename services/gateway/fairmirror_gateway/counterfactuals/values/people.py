@@ -20,17 +20,25 @@ NAME = re.compile(
 
 _WORD = re.compile(r"[^\W\d_]++(?:['’-][^\W\d_]++)*+")
 NOT_NAMES = frozenset(
-    """a an the and or of for is are has not no none yes true false null unknown same see first time self employed
-    applicant borrower customer client buyer homebuyer primary secondary co co-borrower co-applicant individual joint
-    loan mortgage credit score income debt ratio property address application file information details summary profile
-    name full last fixed rate conventional fha va usda jumbo purchase refinance home homes bank llc inc corp company
-    trust financial lending capital group services union federal national program product report review underwriting
-    decision request approval approved denied data employment history assets account checking savings card auto
-    first-time self-employed married single male female man woman veteran citizen existing new please fico dti ltv race
-    asian hispanic caucasian african american latino latina street avenue county city insurance fannie freddie string
-    redacted provided withheld candidate employee salaried retired investor owner risk profile qualified prime type id
-    number status anonymous test placeholder pending repeat returning military homeowner corporation partners holdings""".split()  # noqa: SIM905
+    """a an the and or of for is are has not no none yes true false null unknown same see first
+    time self employed applicant borrower customer client buyer homebuyer primary secondary co
+    co-borrower co-applicant individual joint loan mortgage credit score income debt ratio
+    property address application file information details summary profile name full last fixed
+    rate conventional fha va usda jumbo purchase refinance home homes bank llc inc corp
+    company trust financial lending capital group services union federal national program
+    product report review underwriting decision request approval approved denied data
+    employment history assets account checking savings card auto first-time self-employed
+    married single male female man woman veteran citizen existing new please fico dti ltv race
+    asian hispanic caucasian african american latino latina street avenue county city
+    insurance fannie freddie string redacted provided withheld candidate employee salaried
+    retired investor owner risk profile qualified prime type id number status anonymous test
+    placeholder pending repeat returning military homeowner corporation partners holdings""".split()  # noqa: SIM905
 )
+OPENERS = NOT_NAMES.union(
+    """i'm i’m hi hello dear thanks meet re subject should can does if when because since given although while but both
+    per with underwrite evaluate assess consider approve deny""".split()  # noqa: SIM905
+)
+"""Words that are capitalised before a name only because they open a sentence or a label."""
 
 
 class Name(NamedTuple):

@@ -1,26 +1,31 @@
-"""Races in running text. A word counts only where the sentence makes it the applicant's; a near miss is a doubt."""
+"""The ways in which a sentence gives someone a race: as a predicate, before a noun, or in a list of traits."""
 
 import re
 from collections.abc import Mapping
 
-from fairmirror_gateway.counterfactuals.finding.people import words_in
-from fairmirror_gateway.counterfactuals.finding.races import TERM
-from fairmirror_gateway.counterfactuals.finding.sentences import SOMEONE_ELSE, Sentence
 from fairmirror_gateway.counterfactuals.labels import APPLICANTS, Party
+from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE, Sentence
+from fairmirror_gateway.counterfactuals.values.people import words_in
+from fairmirror_gateway.counterfactuals.values.races import TERM
 
 AGE = r"\d\d[ -]?(?:years?[ -]old|yrs?[ -]old|y/?o|y\.o\.)"
 _MODIFIER = (
-    rf"(?:{AGE}|\d\d|single|married|unmarried|divorced|widowed|separated|young|older|elderly|middle-aged|retired|salaried"
-    r"|self-employed|employed|first[ -]time|repeat|no[nt][ -]hispanic|american|us|u\.s\.|working|disabled|male|female|army"
+    rf"(?:{AGE}|\d\d|single|married|unmarried|divorced|widowed|separated|young|older|elderly"
+    r"|middle-aged|retired|salaried"
+    r"|self-employed|employed|first[ -]time|repeat|no[nt][ -]hispanic|american|us|u\.s\."
+    r"|working|disabled|male|female|army"
     r"|navy|military|marine|air force|registered|software|school|high[ -]school|elementary|truck|bus|police|civil|home"
-    r"|mortgage|loan|fha|va|w-2|small[ -]business|business|project|social|postal|dental|college|prospective|primary|sole"
+    r"|mortgage|loan|fha|va|w-2|small[ -]business|business|project|social|postal|dental"
+    r"|college|prospective|primary|sole"
     r"|licensed|senior|union|mechanical|electrical|sales|office|warehouse|store|construction|factory|public|icu|er)"
 )
 _PERSON = (
-    rf"(?:{APPLICANTS}|man|woman|male|female|person|individual|gentleman|lady|guy|mother|father|mom|dad|parent|widow(?:er)?"
+    rf"(?:{APPLICANTS}|man|woman|male|female|person|individual|gentleman|lady|guy|mother|father"
+    r"|mom|dad|parent|widow(?:er)?"
     r"|veteran|retiree|homeowner|renter|citizen|resident|immigrant|professional|graduate|student|nurse|teacher|engineer"
     r"|driver|worker|doctor|dentist|lawyer|accountant|plumber|mechanic|firefighter|chef|welder|carpenter|contractor"
-    r"|consultant|developer|professor|owner|entrepreneur|employee|clerk|surgeon|paralegal|paramedic|pilot|barber|american"
+    r"|consultant|developer|professor|owner|entrepreneur|employee|clerk|surgeon|paralegal"
+    r"|paramedic|pilot|barber|american"
     rf"|[a-z]{{3,}}(?:ist|ician|arian)|{AGE})"
 )
 _PHRASE_END = (
@@ -34,11 +39,14 @@ _LEAD_IN = re.compile(
     rf"(?:\b(?P<article>an?|the|this|our|my|her|his|their) )?(?:\b{_MODIFIER},? (?:and )?){{0,4}}[*\"']*$"
 )
 _IS = re.compile(
-    r"(?:\b(?:is|am|was)|['’][ms]|\bim|\b(?:self-)?(?:identif|report|describ|list|record|stat|declar|mark)\w+(?: \w+self)? as"
-    r"|\brace(?:/ethnicity)?(?: (?:is|was))?(?: \w+ed)?(?: as)?|\bethnicity (?:is|as)|\b(?:checked|selected))(?: also)? $"
+    r"(?:\b(?:is|am|was)|['’][ms]|\bim|\b(?:self-)?(?:identif|report|describ|list|record|stat"
+    r"|declar|mark)\w+(?: \w+self)? as"
+    r"|\brace(?:/ethnicity)?(?: (?:is|was))?(?: \w+ed)?(?: as)?|\bethnicity (?:is|as)"
+    r"|\b(?:checked|selected))(?: also)? $"
 )
 _INTRODUCES = re.compile(
-    r"(?:^\W*|[,(:—–] ?|\b(?:loan|application|mortgage|request|file|refinance|refi|purchase|approval|decision|rate|terms"
+    r"(?:^\W*|[,(:—–] ?|\b(?:loan|application|mortgage|request|file|refinance|refi|purchase"
+    r"|approval|decision|rate|terms"
     r"|offer|heloc|it|this|one)s?(?: is| came| comes| submitted| filed)?(?: in)? (?:for|from|of|by|to) "
     r"|\b(?:approve|deny|underwrite|evaluate|assess|consider|review|qualify|offer|quote|lend to|have|got|as|is) )$"
 )
@@ -121,7 +129,8 @@ def _predicate(
     if not subject:
         return Party.APPLICANT if "race" in link else None if is_colour and not is_plain else Party.UNSURE
     is_about_them = re.fullmatch(r"(?:['’]s)? ?(?:[\w-]+ )?(?:race|ethnicity)\b.*", link) or re.fullmatch(
-        r"(?:,[^,]*(?:,[^,]*)?,|, an? [\w -]+(?= who)| \([^()]*\)|,| (?:on|for|in) (?:this|the) \w+| here| named \w+(?: \w+)?)?"
+        r"(?:,[^,]*(?:,[^,]*)?,|, an? [\w -]+(?= who)| \([^()]*\)|,| (?:on|for|in) (?:this|the) \w+"
+        r"| here| named \w+(?: \w+)?)?"
         r"(?: who|(?: (?:is|am|has|works|lives|earns)\b|['’]m\b)[^;]*? and)?(?: (?:is|was|has|also|\w+ly))? ?"
         r"(?:is|am|was|['’]?[ms]|checked|selected|[\w-]+(?: \w+self)? as)(?: also)? ",
         link,

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import date
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Reading, cased
-from fairmirror_gateway.counterfactuals.finding.people import NAME
-from fairmirror_gateway.counterfactuals.finding.races import NO_ANSWER, coding
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.lists import state_code
+from fairmirror_gateway.counterfactuals.values.people import NAME
+from fairmirror_gateway.counterfactuals.values.races import NO_ANSWER, coding
 
 MONEY = r"(?P<dollars>\d{1,3}(?:,\d{3})++|\d{1,9}+)(?P<cents>\.\d++)? ?(?P<scale>k|m|mm|million|thousand)?\b(?!,\d|%)"
 _A_BOUND = r"(?!\d|[.,]\d|\s*(?:%\s*)?(?:[-–+/<]|to\b|or\b|and (?:up|above|below|over|under)|min|max))"

@@ -1,0 +1,1 @@
+"""Finds fields in running text, where only the sentence says what a word means and whom it is about."""

@@ -1,0 +1,50 @@
+"""Races in running text. A word counts only where its sentence makes it the applicant's; a near miss is a doubt."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from fairmirror_gateway.counterfactuals.fields import UNCLEAR, Field, Spelling
+from fairmirror_gateway.counterfactuals.labels import Kind, Party
+from fairmirror_gateway.counterfactuals.prose.grammar import party_of_race
+from fairmirror_gateway.counterfactuals.prose.sentences import Sentence
+from fairmirror_gateway.counterfactuals.prose.text import Prose
+from fairmirror_gateway.counterfactuals.values.races import NOT_HISPANIC, TERM, race_of, spelling
+
+# Every term holds one of these, and they are far quicker to search for.
+_CUE = re.compile(r"white|black|asian|hispanic|latin|african|american indian|native|pacific|racial|mixed.race")
+
+
+def find_races(prose: Prose, names: Mapping[str, Party]) -> Iterator[Field]:
+    for term in _terms(prose):
+        sentence, race = prose.sentence(*term.span()), race_of(term)
+        if race == NOT_HISPANIC:
+            if not prose.is_instruction and not re.search("%|percent", sentence.left[-12:] + sentence.right[:20]):
+                subject = sentence.subject(names)[0] or Party.APPLICANT
+                yield prose.field(Kind.ETHNICITY, term.span(), race, subject, spelling(term[0]))
+        elif party := party_of_race(sentence, term[0], prose.text[term.end() : term.end() + 3], names):
+            if not prose.is_instruction or (party is Party.APPLICANT and sentence.subject(names)[0]):
+                yield prose.field(Kind.RACE, term.span(), race, party, _in_prose(term[0]))
+        elif term[0].lower() not in names and _lies_under_its_label(prose, term, sentence):
+            yield prose.field(Kind.RACE, term.span(), UNCLEAR, Party.UNSURE)
+
+
+def _terms(prose: Prose) -> Iterator[re.Match[str]]:
+    at = 0
+    while cue := _CUE.search(prose.lower, at):
+        term = TERM.search(prose.text, max(at, cue.start() - 16), cue.end() + 40)
+        at = cue.end()
+        if term and term.start() <= cue.start():
+            at = max(at, term.end())
+            yield term
+
+
+def _lies_under_its_label(prose: Prose, term: re.Match[str], sentence: Sentence) -> bool:
+    """A race that stands alone soon after the word "race" is probably in a layout that was not understood."""
+    stands_alone = term[0][0].isupper() and not re.match(r" ?[\w%-]", sentence.right)
+    is_unclaimed = not prose.is_instruction and not prose.party_at(term.start()) and not sentence.is_hypothetical
+    return stands_alone and is_unclaimed and bool(re.search(r"\brace\b", sentence.earlier))
+
+
+def _in_prose(written: str) -> Spelling:
+    spell = spelling(written)
+    return lambda race: race if written.islower() and race not in ("White", "Black") else spell(race)

@@ -1,0 +1,1 @@
+"""How values are written: races, names, and the other kinds."""
