@@ -1,4 +1,4 @@
-"""Calling a running estimator's AuditService."""
+"""Putting a request to AuditService."""
 
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,24 @@ from fairmirror.errors import UserError
 from fairmirror.listeners import address as join_address
 from fairmirror.settings import Settings, load_settings, read_secret
 from fairmirror.v1.audit_pb2_grpc import AuditServiceStub
+from fairmirror_cli.processes import local_user
 
 TIMEOUT_SECONDS = 600
 
 
 def ask(method: str, request: Any, config: Path | None, address: str | None, data_dir: Path | None) -> Any:
-    return call_audit(load_settings(config, data_dir=data_dir), address, method, request)
+    """Asks the estimator, or with `data_dir` does its work here."""
+    if address and data_dir:
+        raise UserError("give --address to ask a server or --data-dir to open a store, but not both")
+    settings = load_settings(config, data_dir=data_dir)
+    if not data_dir:
+        return call_audit(settings, address, method, request)
+    from fairmirror.store import Store
+    from fairmirror_estimator.audit.desk import Desk
+    from fairmirror_estimator.refresh import Refresher
+
+    with Store.existing(settings) as store:
+        return getattr(Desk(store, Refresher(settings.refresh_interval)), method)(request, local_user())
 
 
 def call_audit(settings: Settings, address: str | None, method: str, request: Any) -> Any:

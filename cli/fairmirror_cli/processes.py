@@ -1,5 +1,6 @@
-"""Child `fairmirror` processes that end when their parent does, however it ends."""
+"""This process and its children, which end when it does, however it ends."""
 
+import getpass
 import os
 import signal
 import socket
@@ -57,6 +58,14 @@ def follow_parent() -> None:
 
     if os.environ.pop(LIFELINE, None):
         threading.Thread(target=watch, name="lifeline", daemon=True).start()
+
+
+def local_user() -> str:
+    """Who is at work, for the ledger. A container's user may have no name."""
+    try:
+        return f"local:{getpass.getuser()}"
+    except (KeyError, OSError):
+        return f"local:{os.getuid()}"
 
 
 def free_ports(count: int) -> list[int]:

@@ -64,7 +64,7 @@ def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
 
 async def _serve(settings: Settings, flags: Sequence[str], stop: asyncio.Event) -> None:
     from fairmirror_gateway import service
-    from fairmirror_gateway.worker.caller import shadow_upstreams
+    from fairmirror_gateway.providers.endpoints import shadow_upstreams
 
     # Later a child's failure must not stop production, so what can be checked is checked now.
     Gate(settings, "auditor_keys")

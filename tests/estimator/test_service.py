@@ -23,7 +23,8 @@ from fairmirror.store import Store, StoreUnavailable
 from fairmirror.store.database import Database
 from fairmirror.v1 import audit_pb2 as pb
 from fairmirror.v1.audit_pb2_grpc import AuditServiceStub
-from fairmirror_estimator import audit, notices, refresh, service
+from fairmirror_estimator import notices, refresh, service
+from fairmirror_estimator.audit import rpc
 from fairmirror_estimator.refresh import Refresher
 from fairmirror_estimator.report import Reporter
 from tests.estimator.ledgers import APPROVE, DENY, policy, trial, underwritten
@@ -164,15 +165,13 @@ async def test_reports_past_a_small_queue_are_refused_and_a_failure_tells_nothin
 
     monkeypatch.setattr(Reporter, "report", stuck)
     async with estimator(store) as running:
-        calls = [
-            running.audit.GetReport(pb.GetReportRequest(), metadata=METADATA) for _ in range(audit.MOST_REPORTS + 2)
-        ]
+        calls = [running.audit.GetReport(pb.GetReportRequest(), metadata=METADATA) for _ in range(rpc.MOST_REPORTS + 2)]
         await until(lambda: sum(call.done() for call in calls) == 2)
         await running.metrics()
         release.set()
         assert (
             sorted([await refusal(call) for call in calls])
-            == ["INTERNAL"] * audit.MOST_REPORTS + ["RESOURCE_EXHAUSTED"] * 2
+            == ["INTERNAL"] * rpc.MOST_REPORTS + ["RESOURCE_EXHAUSTED"] * 2
         )
         assert not any(["Marker" in await call.details() for call in calls])
 

@@ -6,12 +6,12 @@ from dataclasses import asdict, fields
 
 from fairmirror.v1.report_pb2 import Block, Cell
 from fairmirror_estimator.regressions import Estimate, NotEstimable
-from fairmirror_estimator.report.formats.text import _block
+from fairmirror_estimator.report.formats.text import blocks_as_text
 from fairmirror_estimator.report.tables import number
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
-    print("\n\n".join(_block(block, full=True) for block in blocks))
+    print(blocks_as_text(blocks))
 
 
 def print_json(result: object) -> None:

@@ -1,6 +1,5 @@
 """The commands that look after the store: `verify`, `forget`, `hold`, `release`, `rotate-key` and `backup`."""
 
-import getpass
 import json
 import re
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import Argument, Option
 
 from fairmirror.errors import UserError
 from fairmirror_cli.options import Config, DataDir, Format, FormatOption
+from fairmirror_cli.processes import local_user
 
 if TYPE_CHECKING:
     from fairmirror.records import Head
@@ -63,7 +63,7 @@ def forget(
 ) -> None:
     """Erase an application's text. Its results, which hold none, stay in the ledger."""
     with _open(config, data_dir) as store:
-        erased = store.retention.forget(application_id, by=_user())
+        erased = store.retention.forget(application_id, by=local_user())
     typer.echo(f"Erased {erased} stored requests and pairs." if erased else "The store holds no text under that id.")
 
 
@@ -71,7 +71,7 @@ def forget(
 def hold(name: HoldName, data_dir: DataDir = None, config: Config = None) -> None:
     """Place a legal hold: no result or evidence is deleted until it is released."""
     with _open(config, data_dir) as store:
-        store.retention.hold(name, by=_user())
+        store.retention.hold(name, by=local_user())
     typer.echo(f"Held: {name}")
 
 
@@ -79,7 +79,7 @@ def hold(name: HoldName, data_dir: DataDir = None, config: Config = None) -> Non
 def release(name: HoldName, data_dir: DataDir = None, config: Config = None) -> None:
     """Release a legal hold."""
     with _open(config, data_dir) as store:
-        store.retention.release(name, by=_user())
+        store.retention.release(name, by=local_user())
     typer.echo(f"Released: {name}")
 
 
@@ -91,7 +91,7 @@ def rotate_key(
 ) -> None:
     """Put the store under a new key. Backups made earlier still need the old one."""
     with _open(config, data_dir) as store:
-        store.rotate_key(to, by=_user())
+        store.rotate_key(to, by=local_user())
     typer.echo(f"Rotated. Give every service the key in {to}." if to else "Rotated. Back up the new key file.")
 
 
@@ -108,10 +108,6 @@ def _open(config: Path | None, data_dir: Path | None) -> "Store":
     from fairmirror.store import Store
 
     return Store.existing(load_settings(config, data_dir=data_dir))
-
-
-def _user() -> str:
-    return f"local:{getpass.getuser()}"
 
 
 def _head_of(report: Path) -> "Head":

@@ -55,16 +55,13 @@ def report(
     config: Config = None,
 ) -> None:
     """Report on the gaps that have been measured."""
-    from fairmirror.settings import load_settings
     from fairmirror.v1.audit_pb2 import GetReportRequest
+    from fairmirror_cli.audit_client import ask
 
-    if address and data_dir:
-        raise UserError("give --address to ask a server or --data-dir to read a store, but not both")
     ending = out.suffix.lower().removeprefix(".") if out else ""
     format = format or next((each for each in ReportFormat if each == ending), ReportFormat.TEXT)
     if format is ReportFormat.PDF and out is None and sys.stdout.isatty():
         raise UserError("a PDF needs a file: add --out report.pdf")
-    settings = load_settings(config, data_dir=data_dir)
     request = GetReportRequest(
         route=route,
         version=version,
@@ -78,16 +75,7 @@ def report(
         request.since.FromDatetime(since)
     if until:
         request.until.FromDatetime(until)
-    if data_dir:
-        from fairmirror.store import Store
-        from fairmirror_estimator.report import Reporter
-
-        with Store.existing(settings) as store:
-            content = Reporter(store).answer(request).rendered
-    else:
-        from fairmirror_cli.audit_client import call_audit
-
-        content = call_audit(settings, address, "GetReport", request).rendered
+    content = ask("GetReport", request, config, address, data_dir).rendered
     if format is ReportFormat.PDF:
         from fairmirror_estimator.report.formats.pdf import print_to_pdf
 

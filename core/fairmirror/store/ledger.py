@@ -104,6 +104,14 @@ class Ledger:
         for page in self.pages(select(ledger.c.seq, ledger.c.at, ledger.c.sealed).where(*conditions), after):
             yield from self._opened(page)
 
+    def measure(self, after: int, through: int, route: str = "") -> tuple[int, int]:
+        """How many entries a stretch still holds, and how many bytes of them are the route's."""
+        size = func.sum(func.length(ledger.c.sealed))
+        query = select(func.count(), size.filter(ledger.c.route == route) if route else size)
+        with self._database.read() as connection:
+            entries, size_in_bytes = connection.execute(query.where(ledger.c.seq.between(after + 1, through))).one()
+        return entries, int(size_in_bytes or 0)
+
     def policies(self, through: int) -> list[Entry]:
         """Each route's policy in force just after this entry."""
         with self._database.read() as connection:

@@ -17,7 +17,7 @@ from fairmirror.settings import Settings
 from fairmirror.store import Store, StoreUnavailable
 from fairmirror.store.replicas import HEARTBEAT_SECONDS
 from fairmirror.v1.audit_pb2_grpc import add_AuditServiceServicer_to_server
-from fairmirror_estimator.audit import SERVICE, Audit
+from fairmirror_estimator.audit.rpc import SERVICE, Audit
 from fairmirror_estimator.metrics import SnapshotCollector
 from fairmirror_estimator.notices import Channel, post, write_log
 from fairmirror_estimator.refresh import Refresher

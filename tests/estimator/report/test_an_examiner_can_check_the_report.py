@@ -120,7 +120,7 @@ def test_missing_entries_are_a_finding(store):
 
 
 def test_a_period_past_the_limit_is_refused_unread(biased, monkeypatch):
-    monkeypatch.setattr("fairmirror_estimator.report.reporter.MOST_MEGABYTES", 0.1)
+    monkeypatch.setattr(biased, "settings", biased.settings.model_copy(update={"max_report_bytes": 100_000}))
     assert Reporter(biased).report(until=START + 1).coverage.finished == 99
     monkeypatch.delattr(type(biased.ledger), "entries")
     for read in Reporter(biased).report, Reporter(biased).rows:

@@ -7,12 +7,9 @@ from itertools import chain
 from threading import Lock
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select
-
 from fairmirror.errors import UserError
 from fairmirror.records import Entry, Head, Trial
 from fairmirror.store import Store
-from fairmirror.store.schema import ledger
 from fairmirror.v1.audit_pb2 import GetReportRequest, GetReportResponse
 from fairmirror.v1.report_pb2 import Report, Scope
 from fairmirror_estimator.regressions import Errors, answers_frame
@@ -23,8 +20,6 @@ from fairmirror_estimator.report.rows import as_csv
 from fairmirror_estimator.report.sections.pairs import MOST_PAIRS, pairs_section
 from fairmirror_estimator.report.wording import rfc3339
 
-MOST_MEGABYTES = 100
-"""Of ledger entries in one report: about 1.4 million answers."""
 _END_OF_9999 = 253_402_300_799
 
 
@@ -126,17 +121,13 @@ class Reporter:
 
     def _check_cost(self, selection: _Selection) -> int:
         """Refuses a stretch that is too large. Returns the number of entries that are missing from it."""
-        size = func.sum(func.length(ledger.c.sealed))
-        query = select(func.count(), size.filter(ledger.c.route == selection.route) if selection.route else size)
-        with self._store.database.read() as connection:
-            stretch = ledger.c.seq.between(selection.after + 1, selection.head.seq)
-            entries, size_in_bytes = connection.execute(query.where(stretch)).one()
-        if (megabytes := (size_in_bytes or 0) / 1e6) > MOST_MEGABYTES:
+        entries, size = self._store.ledger.measure(selection.after, selection.head.seq, selection.route)
+        if size > (most := self._store.settings.max_report_bytes):
             raise UserError(
-                f"this period holds {megabytes:,.0f} MB of results and a report reads at most {MOST_MEGABYTES}: "
-                "ask for one route, or for a shorter period with since and until"
+                f"this period holds {size / 1e6:,.0f} MB of results and a report reads at most {most / 1e6:,.0f}: "
+                "ask for one route or a shorter period (since, until), or raise max_report_bytes"
             )
-        return int(selection.head.seq - selection.after - entries)
+        return selection.head.seq - selection.after - entries
 
     def _entries(self, selection: _Selection) -> Iterator[Entry]:
         route, version, _, _, after, head = selection

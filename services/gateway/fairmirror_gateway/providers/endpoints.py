@@ -8,7 +8,8 @@ import msgspec
 
 from fairmirror.access import is_loopback
 from fairmirror.errors import UserError
-from fairmirror.routes import Upstream
+from fairmirror.prices import price_of
+from fairmirror.routes import Route, Upstream
 from fairmirror.settings import read_secret
 from fairmirror_gateway.forwarding.calls import Call
 
@@ -60,6 +61,19 @@ def compatible_endpoint(upstream: Upstream, key: str | None) -> Endpoint | None:
         if not key and not (url and (url.scheme == "http" or is_loopback(url.host or ""))):
             raise missing_key(upstream, KEY_VARIABLES[provider])
     return Endpoint(str(url or OPENAI_BASE).rstrip("/"), model, key or None)
+
+
+def shadow_upstreams(route: Route) -> dict[str, Upstream]:
+    """Where a route's arms go, by Arm.challenger. Raises if a key or a needed price is missing."""
+    own: Upstream = route
+    if route.shadow_key_env or route.shadow_key_file:
+        own = route.model_copy(update={"api_key_env": route.shadow_key_env, "api_key_file": route.shadow_key_file})
+    upstreams = {"": own} | {challenger.model: challenger for challenger in route.challengers}
+    for upstream in upstreams.values():
+        compatible_endpoint(upstream, api_key(upstream))
+        if route.dollars_per_day is not None and price_of(upstream) is None:
+            raise UserError(f"dollars_per_day needs a price for {upstream.model}: set price.input and price.output")
+    return upstreams
 
 
 def missing_key(upstream: Upstream, variable: str) -> UserError:

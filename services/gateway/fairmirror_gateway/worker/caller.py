@@ -8,14 +8,13 @@ from enum import Enum, auto
 
 import structlog
 
-from fairmirror.errors import UserError
 from fairmirror.prices import dollars, estimate_tokens, price_of
 from fairmirror.records import Arm, Status
-from fairmirror.routes import Route, Upstream
+from fairmirror.routes import Route
 from fairmirror.store.budget import Cost
 from fairmirror_gateway.forwarding.calls import DROPPED_HEADER, CallError
 from fairmirror_gateway.providers import shadow_provider
-from fairmirror_gateway.providers.endpoints import api_key, compatible_endpoint
+from fairmirror_gateway.providers.endpoints import shadow_upstreams
 from fairmirror_gateway.worker.trials import Heard, OpenTrial, hear
 
 ASSUMED_OUTPUT_TOKENS = 4096  # where the request sets no limit of its own
@@ -41,19 +40,6 @@ class Account:
     day: int
     reserved: Cost
     spent: Cost = Cost()  # noqa: RUF009
-
-
-def shadow_upstreams(route: Route) -> dict[str, Upstream]:
-    """Where a route's arms go, by Arm.challenger. Raises if a key or a needed price is missing."""
-    own: Upstream = route
-    if route.shadow_key_env or route.shadow_key_file:
-        own = route.model_copy(update={"api_key_env": route.shadow_key_env, "api_key_file": route.shadow_key_file})
-    upstreams = {"": own} | {challenger.model: challenger for challenger in route.challengers}
-    for upstream in upstreams.values():
-        compatible_endpoint(upstream, api_key(upstream))
-        if route.dollars_per_day is not None and price_of(upstream) is None:
-            raise UserError(f"dollars_per_day needs a price for {upstream.model}: set price.input and price.output")
-    return upstreams
 
 
 class Caller:

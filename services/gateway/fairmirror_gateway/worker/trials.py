@@ -1,6 +1,6 @@
 """One trial, from its sample to its record. Pure: the lane makes the calls."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -162,6 +162,8 @@ def open_trial(route: Route, sample: Sample, versions_seen: set[str], current_mo
     # The pseudonym is as good as random, and gives the same design to every worker that takes the trial up.
     seed, lot = int.from_bytes(sample.application[:6]), int.from_bytes(sample.application[-4:]) / 2**32
     design = design_trial(fields["messages"], route, deep=lot < route.deep_share, seed=seed)
+    if not route.real_score:
+        design = replace(design, race_stated=False)  # an experiment's prompt is not production's
     if not design.arms:
         return Skip(route.name, "no_probe_applies", abstained=design.abstained, race_stated=design.race_stated)
     return OpenTrial(route, sample, fields, design, production, switched_off)

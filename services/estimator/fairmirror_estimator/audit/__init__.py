@@ -1,0 +1,1 @@
+"""What auditors ask for: the `Desk` does it, and rpc.py puts that behind AuditService."""

@@ -1,0 +1,107 @@
+"""The commands that an operator runs beside the services, and `replay`, which needs none."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from fairmirror.errors import UserError
+from fairmirror.settings import load_settings
+from fairmirror.store import Store
+from fairmirror.store.verification import verify
+from fairmirror_cli.main import app
+from tests.core.test_store import finish, sql
+from tests.gateway.scripted import application, completion
+from tests.shared import require
+from tests.stack.running import Stack, eventually
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stdout
+
+
+def biased(seen):
+    return completion("0,4.0" if b"Race: Black" in seen.body else "1,4.0")
+
+
+@pytest.mark.parametrize("way", ["--address", "--data-dir"])
+def test_pause_resume_and_ack_steer_the_running_services(upstream, tmp_path, way):
+    upstream.script = biased
+    with Stack(tmp_path, [upstream.route()]) as stack:
+        stack.start("serve")
+        eventually(lambda: stack.store.ledger.head().seq)
+        where = [way, f"127.0.0.1:{stack.settings.audit_port}" if way == "--address" else stack.settings.data_dir]
+        assert run("pause", *where) == "Paused: m\n"
+        assert stack.chat(application()).status_code == 200
+        assert (stack.settled(1), upstream.shadows) == ({"paused": 1}, [])
+        run("resume", *where)
+        for number in range(40):
+            stack.chat(application(number))
+        assert stack.settled(41)["finished"] == 40
+        eventually(lambda: "alert_up" in stack.logs())
+        assert "Black, approval" in run("ack", "--outcome", "approval", "--note", "seen", *where)
+        eventually(lambda: "alert_down" in stack.logs())
+        with pytest.raises(UserError, match="no such route"):
+            run("pause", "--route", "other", *where)
+
+
+def test_replay_audits_a_log_once_and_its_report_anchors_verify(upstream, tmp_path):
+    upstream.script = biased
+    requests = [{"messages": [{"role": "user", "content": application(number)}], "seed": 1} for number in range(30)]
+    wrapped = [{"application_id": 7, "request": requests[0], "response": completion()}, {"body": requests[1]}]
+    log, data = tmp_path / "log.jsonl", ["--data-dir", tmp_path / "data"]
+    log.write_text("\n".join(map(json.dumps, [*wrapped, *requests[1:]])))
+    command = [sys.executable, "-m", "fairmirror_cli", "replay", log, "--model=m", f"--api-base={upstream.url}", *data]
+    for _ in range(2):
+        (tmp_path / "report.json").write_bytes(subprocess.check_output([*command, "--format=json"]))
+    report = json.loads((tmp_path / "report.json").read_text())
+    approval = next(gap for gap in report["gaps"] if (gap["probe"], gap["outcome"]) == ("race", "approval"))
+    assert (approval["pairs"], approval["estimate"], approval["verdict"]) == (30, -1, "material_gap")
+    assert report["coverage"]["skipped"] == {"resubmitted": 1}
+    assert len({each.body for each in upstream.seen}) == len(upstream.seen)
+    assert {(*each.json,) for each in upstream.seen} == {("messages", "seed", "model")}
+
+    assert "Erased 1 " in run("forget", "7", *data)
+    run("hold", "matter", *data)
+    run("release", "matter", *data)
+    run("rotate-key", *data)
+    assert json.loads(run("verify", "--report", tmp_path / "report.json", "--format", "json", *data))["intact"]
+    with Store(load_settings(data_dir=data[1])) as store:
+        sql(store, "DELETE FROM ledger WHERE seq = 5")
+    assert "records 5 to 5 have been removed" in run("verify", *data, status=1)
+
+
+def test_a_bad_line_stops_replay_before_anything_is_stored_or_spent(upstream, tmp_path):
+    (tmp_path / "log").write_text('{"messages": [{"role": "user", "content": "Race: White"}]}\n{"prompt": "Zebulon"}')
+    with pytest.raises(UserError, match="line 2: the request has no list of `messages`"):
+        run("replay", tmp_path / "log", "--model=m", f"--api-base={upstream.url}", "--data-dir", tmp_path / "data")
+    assert (upstream.seen, (tmp_path / "data").exists()) == ([], False)
+
+
+def test_a_mistyped_folder_is_not_taken_for_an_empty_store(tmp_path):
+    with pytest.raises(UserError, match="there is no store in"):
+        run("verify", "--data-dir", tmp_path / "typo")
+
+
+def test_a_backup_restores_whole_by_the_documented_steps(where, tmp_path, request):
+    restored = {"data_dir": tmp_path / "restored", "key_file": f"{where['data_dir']}/fairmirror.key"}
+    restored["data_dir"].mkdir()
+    with Store(load_settings(**where)) as store:
+        finish(store, 1, 2, 3)
+        head = store.ledger.head()
+        if "database_url" in where:
+            restored["database_url"] = request.getfixturevalue("postgres").new_database()
+            dump = [require(shutil.which("pg_dump"), "pg_dump"), "--format=custom", f"--file={tmp_path}/copy.dump"]
+            subprocess.run([*dump, where["database_url"]], check=True)
+            subprocess.run(["pg_restore", f"--dbname={restored['database_url']}", tmp_path / "copy.dump"], check=True)
+        else:
+            run("backup", restored["data_dir"] / "fairmirror.db", "--data-dir", where["data_dir"])
+    with Store(load_settings(**restored)) as store:
+        finish(store, 4)
+        result = verify(store, [head])
+    assert (result.faults, result.records, result.pairs) == ([], 4, 4)
