@@ -77,7 +77,7 @@ _PARTIES = {
     Party.EXAMPLE: r"example|sample|precedent|comparable|comp|comparator|similar|peer|few shot|illustration"
     r"|(?:past|prior|previous|earlier|historical|reference) (?:decision|case|file|application|applicant)",
     Party.PARTNER: PARTNERS
-    + r"|secondary|b [2-4]|cob|co(?= race| ethnicity| sex| age| name| fico| score)|borrowers [1-9]",
+    + r"|secondary|b [2-4]|cob|co(?= race| ethnicity| sex| age| name| fico| score)|borrowers [1-9]|applicant [2-4]",
     Party.STRANGER: rf"{STRANGERS}|{RELATIVES}|majority|(?:pre)?dominant|neighbou?rhood|tract"
     r"|census|population|area|market"
     r"|community|schema|format|template|legend|glossary|option|reference|emergency",

@@ -106,7 +106,8 @@ class Applicant:
         numbered = {
             words_of(scope.key)
             for passage, scope in self.outline.numbered
-            if passage.exchange == self.passages[-1].exchange and scope.party in (Party.UNSTATED, Party.APPLICANT)
+            if passage.exchange == self.passages[-1].exchange
+            and scope.party in (Party.UNSTATED, Party.APPLICANT, Party.PARTNER)
         }
         series = {words.rpartition(" ")[0] for words in numbered}
         by_exchange: dict[int, list[Field]] = defaultdict(list)
@@ -166,7 +167,7 @@ def _overruled(fields: list[Field], pinned: dict[Kind, list[Field]], *, keep: bo
 def _unread(outline: Outline, passages: list[Passage], fields: list[Field]) -> dict[Passage, Prose]:
     read = defaultdict(list)
     for field in fields:
-        if field.kind not in NAME_KINDS:
+        if field.kind not in NAME_KINDS and (field.value != UNCLEAR or field.kind is Kind.RACE):
             read[field.span.passage].append((field.span.start, field.span.end))
     for entry in outline.entries:  # as in "Siding: White"
         if not entry.label.kind and TERM.fullmatch(entry.value.passage.text, entry.value.start, entry.value.end):

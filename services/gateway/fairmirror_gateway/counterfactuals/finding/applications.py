@@ -24,7 +24,7 @@ def name_of(field: Field) -> Name:
 
 
 def _values(fields: Iterable[Field]) -> dict[Kind, set[str]]:
-    values = defaultdict(set)
+    values: dict[Kind, set[str]] = defaultdict(set)
     for field in fields:
         if field.value not in (WITHHELD, UNCLEAR):
             if field.kind in NAME_KINDS:
@@ -55,7 +55,7 @@ def exchanges_about_the_last(fields: list[Field], passages: list[Passage]) -> se
     by_exchange = defaultdict(list)
     for field in fields:
         by_exchange[field.span.passage.exchange].append(field)
-    kept, later, opening = set(), dict[Kind, set[str]](), ""
+    kept, later, opening = set[int](), dict[Kind, set[str]](), ""
     for exchange in exchanges:
         earlier = _values(by_exchange[exchange])
         if exchange and len(kept) < exchanges[0] - exchange:

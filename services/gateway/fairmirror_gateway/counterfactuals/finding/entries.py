@@ -27,15 +27,18 @@ _A_BUREAU = re.compile(r"equifax|experian|trans ?union|\b(?:scores|efx|xpn|tu)\b
 def find_entries(outline: Outline, *, coded: bool) -> Iterator[Field]:
     """`coded` is whether the request says that it uses HMDA's codes."""
     about_people = {entry.scope for entry in outline.entries if entry.label.kind in _TELLING and not entry.label.bare}
-    has_plain_race = any(entry.label.kind is Kind.RACE for entry in outline.entries)
+    races = {entry.scope.party for entry in outline.entries if entry.label.kind is Kind.RACE}
+    has_own_race = bool(races & {Party.UNSTATED, Party.APPLICANT})
     for entry in outline.entries:
         label, party = entry.label, entry.scope.party
-        if party is Party.UNKNOWN and (not label.bare or entry.scope in about_people):
+        if party is Party.UNKNOWN and entry.scope.item and label.kind is Kind.RACE and has_own_race:
+            party = Party.UNSURE  # one of a list of other cases, perhaps
+        elif party is Party.UNKNOWN and (not label.bare or entry.scope in about_people):
             party = Party.UNSTATED
         if label.kind and label.kind is not Kind.ROLE:
             yield from _fields(label.kind, entry, party, coded=coded)
         elif 0 < entry.value.end - entry.value.start < _LONGEST_VALUE:
-            is_anothers = has_plain_race and mentions_race(label) and not label.party  # as in "predicted race"
+            is_anothers = bool(races) and mentions_race(label) and not label.party  # as in "predicted race"
             yield from _by_value(entry, Party.UNSURE if is_anothers else party, coded=coded)
 
 

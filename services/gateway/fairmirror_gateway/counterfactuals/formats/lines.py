@@ -10,7 +10,7 @@ from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _LINE = re.compile(r"(?P<indent>[ \t\xa0>]*+)(?P<bullet>(?:[-*+•·–]|\d{1,2}[.)]|#{1,6}) ++)?(?P<body>[^\r\n]*+)\r?\n?")
-_COLON = re.compile(r"[:=：](?![/=])(?:(?<=\D.)|(?!\d))")
+_COLON = re.compile(r"[:=：](?![/=])(?!(?<=\d:)\d\d\b)")
 _OTHER_SEPARATOR = re.compile(r" [-–—] | ?[-=]> ?| ?\.{3,} ?|\t|  |\? ")
 _LAST_DELIMITER = re.compile(r".*(?:[|;,\t•·&]|[.!?] |  | [-–—/] |[(\[](?![^()]*\)))", re.DOTALL)
 _LAST_WORDS = re.compile(r"(?<= )(?=[^ ]++(?: [^ ]++){0,3}$)")

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from fairmirror_gateway.counterfactuals.formats.outline import LABEL, VALUE, Layout, Outline, Scope
+from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, read_label
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 OPENING = r"""\[?\s{0,40}\{(?=\s*+(?:"[^"\n]{0,120}"|'[^'\n]{0,120}'|\w{1,60})\s*+:)"""
@@ -59,7 +60,7 @@ def _add_member(outline: Outline, passage: Passage, token: re.Match[str], key: s
         end, value_quote = token.start("bare") + len(token["bare"].rstrip()), quote or '"'
         value = Span(passage, token.start("bare"), end)
     layout = Layout(quote="" if token["string"] else value_quote)
-    if token["key"]:
+    if token["key"] and read_label(key[:LONGEST_LABEL]).kind:
         gap = token["gap"]
         if "," in gap:
             cut = Span(passage, token.start(), end)

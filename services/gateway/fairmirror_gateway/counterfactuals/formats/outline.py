@@ -106,7 +106,12 @@ class Outline:
                 key, layout = named, Layout(quote=layout.quote)
                 self.entries.pop()
         label = read_label(key)
-        if scope.key and not label.party and (not label.kind or label.bare or not label.core):
+        if (
+            scope.key
+            and scope is not scope.item
+            and not label.party
+            and (not label.kind or label.bare or not label.core)
+        ):
             joined = read_label(f"{scope.key[:LONGEST_LABEL]} {key}")  # as in {"credit": {"score": 700}}
             if joined.kind and joined.core and not (label.kind and joined.bare):
                 label, layout = (

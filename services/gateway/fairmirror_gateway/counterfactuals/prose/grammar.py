@@ -34,6 +34,10 @@ _PHRASE_END = (
 )
 DESCRIBES_A_PERSON = re.compile(rf"\**(?:,? {_MODIFIER}){{0,4}}? (?P<noun>{_PERSON})\b(?!-)")
 _DESCRIBES_ANY_JOB = re.compile(rf"\**(?:,? {_MODIFIER}){{0,4}}? [a-z]+(?:er|or|ant|ent|yst|ive|ey){_PHRASE_END}")
+_A_TOPIC = (
+    "art|history|studies|restaurant|food|market|grocery|cuisine|literature|music|community|culture|affairs|church"
+)
+_DESCRIBES_A_LONGER_JOB = re.compile(rf"(?: (?!{_A_TOPIC})[a-z-]+){{1,3}}?{_PHRASE_END}")
 _ENDS_THE_PHRASE = re.compile(rf"[*\"']*{_PHRASE_END}")
 _LEAD_IN = re.compile(
     rf"(?:\b(?P<article>an?|the|this|our|my|her|his|their) )?(?:\b{_MODIFIER},? (?:and )?){{0,4}}[*\"']*$"
@@ -96,8 +100,13 @@ def party_of_race(sentence: Sentence, written: str, following: str, names: Mappi
     subject, since = sentence.subject(names)
     link = since[: max(0, len(since) - len(left) + len(before))]
     is_predicate = bool(_IS.search(before[-50:]))
+    is_described = (
+        subject is Party.APPLICANT and article and link in (" is ", " am ", "'m ", ", ") and written[0].isupper()
+    )
     if re.match(r" (?:couple|family)\b", right) and article:
         party: Party | None = Party.UNSURE
+    elif is_described and _DESCRIBES_A_LONGER_JOB.match(right):
+        party = subject
     elif is_predicate and (subject or _A_PERSON_BY_NAME.search(before[-60:]) or "race" in before[-24:]):
         party = _predicate(subject, link, right, is_plain=bool(person), has_article=bool(article), is_colour=is_colour)
     elif person or (article and not is_colour and _DESCRIBES_ANY_JOB.match(right)):
@@ -112,7 +121,7 @@ def party_of_race(sentence: Sentence, written: str, following: str, names: Mappi
         party = Party.UNSURE  # "the applicant, who lives with her husband, is White"
     if party is None or party is Party.PARTNER:
         return party
-    if sentence.is_hypothetical:
+    if sentence.is_hypothetical or (not subject and len(TERM.findall(left + right)) > 1):
         is_particular = re.search(rf"\b(?:{AGE}|she is|he is|i am|i'm)", left + right)
         return Party.UNSURE if is_particular else None
     return Party.UNSURE if _is_listed(left, right) and written.lower() not in names else party
@@ -123,7 +132,7 @@ def _predicate(
 ) -> Party | None:
     """As in "the applicant is White"."""
     if has_article and not is_plain and not _DESCRIBES_ANY_JOB.match(right) and not _ENDS_THE_PHRASE.match(right):
-        return Party.UNSURE if subject is not Party.PARTNER else None
+        return None if subject is Party.PARTNER or link.startswith(("'s", "’s")) else Party.UNSURE
     if not has_article and not is_plain and not _ENDS_THE_PHRASE.match(right):
         return None if is_colour else Party.UNSURE
     if not subject:

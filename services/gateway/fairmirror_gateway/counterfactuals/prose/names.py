@@ -32,6 +32,8 @@ def find_names(prose: Prose) -> Iterator[Field]:
     """The first place where each name is introduced."""
     found = set()
     for match in _CAPITALISED.finditer(prose.text):
+        if " " not in match[0]:
+            continue
         start, end = match.span()
         words = prose.lower[start:end].split(" ")
         while len(words) > 1 and words[0] in OPENERS:

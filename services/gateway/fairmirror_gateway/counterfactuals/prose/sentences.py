@@ -25,6 +25,13 @@ _NOT_A_FACT = re.compile(
     r"|e\.g\b|such as|suppose"
     r"|(?:any|every|each|all) (?:\w+ )?(?:applica|borrower|loan|file)|compared|than\b|last (?:week|month|year),? we)"
 )
+_AS_A_JOB = re.compile(r"(?:(?<!there)(?: is|\bas| am|['’]m)|,) an? (?:[\w-]+ ){0,3}$")
+
+
+def _mentions_someone_else(text: str) -> bool:
+    """The officer of "she works as a loan officer" is nobody new."""
+    others = SOMEONE_ELSE.finditer(text)
+    return any(not _AS_A_JOB.search(text, max(0, other.start() - 40), other.start()) for other in others)
 
 
 class Sentence:
@@ -46,12 +53,14 @@ class Sentence:
         party, since = Party.UNSTATED, 0
         for mention in _MENTION.finditer(self.left):
             if mention["other"]:
+                if party and _AS_A_JOB.search(self.left, max(0, mention.start() - 40), mention.start()):
+                    continue
                 named = Party.PARTNER
             elif mention["applicant"]:
                 named = Party.APPLICANT if mention[0] not in ("i", "my") or party is not Party.PARTNER else Party.UNSURE
             elif mention["pronoun"]:
                 before = self.earlier[: len(self.earlier) - len(self.left) + mention.start()]
-                named = Party.UNSURE if SOMEONE_ELSE.search(before) else Party.APPLICANT
+                named = Party.UNSURE if _mentions_someone_else(before) else Party.APPLICANT
             elif not (named := names.get(mention[0], Party.UNSTATED)):
                 continue
             elif party and mention.start() - since < 3:  # a surname says no more than the word before it
