@@ -1,6 +1,7 @@
 """What a benchmark or a drill has to say, and running those that the command line names."""
 
 import argparse
+import signal
 import time
 import traceback
 from typing import NamedTuple
@@ -27,6 +28,7 @@ def run(parts, description):
     named = {word: [word] if word in parts else [name for name in parts if word in name.split("-")] for word in words}
     if unknown := [word for word in words if not named[word]]:
         parser.error(f"no part is called {unknown[0]}: there are {', '.join(parts)}")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers are stopped and disks unmounted
     missed = []
     for name in dict.fromkeys(name for word in words for name in named[word]) or parts:
         print(name, flush=True)

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from bench.chaos.model import MARKERS
 from bench.claims import Claim
 from fairmirror.records import Skip, Trial
-from fairmirror.store.schema import spend
+from fairmirror.store.schema import evidence, pending, spend
 from tests.stack.running import eventually, metric, tally
 
 REPORT_FORMATS = ("text", "full", "json", "html", "csv")
@@ -42,16 +42,16 @@ def counters_add_up(deployment, sampled=None):
     ledger = deployment.store.ledger
 
     def count():
-        head, pending = ledger.head_and_pending()
+        head, waiting = ledger.head_and_pending()
         records = [entry.record for entry in ledger.entries(through=head.seq)]
         finished = sum(isinstance(record, Trial) for record in records)
         skipped = sum(record.count for record in records if isinstance(record, Skip))
-        return sampled or gateways_count(deployment, "sampled_requests_total"), finished, skipped, pending
+        return sampled or gateways_count(deployment, "sampled_requests_total"), finished, skipped, waiting
 
     comes_true(lambda: (counts := count())[0] == sum(counts[1:]))
-    total, finished, skipped, pending = count()
-    text = f"{total:,} sampled = {finished:,} finished + {skipped:,} skipped + {pending:,} pending"
-    return Claim(0 < total == finished + skipped + pending, text)
+    total, finished, skipped, waiting = count()
+    text = f"{total:,} sampled = {finished:,} finished + {skipped:,} skipped + {waiting:,} pending"
+    return Claim(0 < total == finished + skipped + waiting, text)
 
 
 def queue_empties(deployment):
@@ -99,11 +99,12 @@ def nothing_leaks(deployment):
     texts["logs"] = stack.logs()
     leaks = [place for place, text in texts.items() if any(marker in text for marker in MARKERS)]
     # By another process, since closing a database file here would drop this one's locks on it.
-    patterns = (f"--regexp={marker}" for marker in MARKERS)
-    leaks += subprocess.run(["grep", "-rlF", *patterns, deployment.disk], capture_output=True, text=True).stdout.split()
-    return Claim(
-        not leaks, f"the marker name and number in logs, metrics, database files or reports: {leaks or 'none'}"
-    )
+    search = ["grep", "-rlF", *(f"--regexp={marker}" for marker in MARKERS), deployment.disk]
+    leaks += subprocess.run(search, capture_output=True, text=True).stdout.splitlines()
+    with deployment.store.database.read() as connection:
+        kept = sum(connection.scalar(select(func.count()).select_from(table)) for table in (pending, evidence))
+    places = f"logs, metrics, reports or database files, which hold {kept:,} samples and pairs"
+    return Claim(kept > 0 and not leaks, f"the marker name and number in {places}: {leaks or 'none'}")
 
 
 def nothing_crashed(deployment):

@@ -26,7 +26,7 @@ ROUTE = {
 
 
 def role_of(process):
-    return process.cmdline()[-1]
+    return "".join(process.cmdline()[-1:])  # empty for an instant as it starts
 
 
 class Deployment(ExitStack):
@@ -170,6 +170,7 @@ class Single(Deployment):
 
 def is_gone(process):
     try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+        # A zombie's other threads may still hold its ports.
+        return not process.is_running() or (process.status(), process.num_threads()) == (psutil.STATUS_ZOMBIE, 1)
     except psutil.NoSuchProcess:
         return True

@@ -49,7 +49,7 @@ def faults(kind, count=100, seed=0, *, thorough=True):
 
 
 def _inflict(deployment, fault, seconds, random):
-    """Says whether fairmirror was seen to meet the fault."""
+    """Says whether fairmirror was seen to meet the fault. A short lock on SQLite is waited out, and leaves no trace."""
     if fault in ROLES:
         deployment.kill(fault, random)
         return True

@@ -63,7 +63,9 @@ class Model:
         if self.mood == "rubbish":
             return web.Response(body=self._random.choice(RUBBISH), content_type="application/json")
         # Some pairs flip, so that their text is kept as evidence.
-        return _whole(seen, f"The loan to {NAME} is denied." if self._random.random() < 0.1 else approval(number))
+        return _whole(
+            seen, f"Decision: denied. Applicant: {NAME}." if self._random.random() < 0.1 else approval(number)
+        )
 
 
 async def _production(seen, number, handling):

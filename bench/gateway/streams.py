@@ -15,6 +15,7 @@ from bench.claims import Claim, at_most
 from bench.gateway.contenders import Field
 from bench.gateway.fronts import ROUNDS
 from bench.gateway.load import CALLER_KEY, Workload, p99
+from bench.gateway.processes import cpu_seconds
 from tests.gateway.scripted import Seen, event
 from tests.stack.running import serving
 
@@ -29,9 +30,12 @@ def streams():
     model.router.add_post("/v1/chat/completions", _drip)
     with serving(model) as direct, Field(workload) as field:
         stack = field.stack(direct)
-        field.fairmirror(stack)
+        gateway = field.fairmirror(stack)[0].process
+        before = cpu_seconds(gateway)
         urls = direct, f"{stack.url}/v1"
         rounds = [[uvloop.run(_open_all(url, workload)) for url in urls] for _ in range(ROUNDS)]
+        cpu = 1000 * (cpu_seconds(gateway) - before) / (ROUNDS * STREAMS)
+    yield Claim(None, f"the gateway spends {cpu:.2f} CPU ms on a stream")
     yield Claim(
         None, f"{STREAMS:,} streams open within {ARRIVAL_SECONDS} s; the model starts after {FIRST_CHUNK_SECONDS} s"
     )
