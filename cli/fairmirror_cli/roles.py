@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import structlog
 import uvloop
@@ -19,6 +20,9 @@ from fairmirror.listeners import bind
 from fairmirror.logs import configure_logs
 from fairmirror.settings import Settings
 from fairmirror_cli.processes import Child
+
+if TYPE_CHECKING:
+    from fairmirror_gateway.worker import Worker
 
 MODULES = {
     "gateway": "fairmirror_gateway.service",
@@ -41,6 +45,20 @@ def until_signalled(work: Callable[[asyncio.Event], Awaitable[None]]) -> bool:
 
     uvloop.run(main())
     return stop.is_set()
+
+
+def work_off(worker: "Worker", carry_on: Callable[[], bool]) -> bool:
+    """Empties the queue, asking `carry_on` now and then. Says whether it got to the end, which Ctrl-C prevents."""
+
+    async def work(stop: asyncio.Event) -> None:
+        working = asyncio.create_task(worker.run(stop, until_done=True))
+        while not working.done():
+            await asyncio.wait([working], timeout=0.25)
+            if not carry_on():
+                stop.set()
+        await working
+
+    return not until_signalled(work)
 
 
 def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
