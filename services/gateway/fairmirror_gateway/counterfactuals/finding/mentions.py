@@ -203,7 +203,7 @@ class _Search:
 
     def _is_a_relatives(self, title: str) -> bool:
         sex = self.name.sex or self.applicant.value(Kind.SEX) or sex_of_first_name("".join(self.name.first[:1]))
-        return bool(sex and TITLES[title] and TITLES[title] != sex) and any(
+        return bool(sex and TITLES.get(title) and TITLES[title] != sex) and any(
             field.party is Party.PARTNER for field in self.applicant.everyone
         )
 

@@ -3,7 +3,12 @@
 import re
 from typing import NamedTuple
 
-from fairmirror_gateway.counterfactuals.formats.headings import NUMBERED, TURNS_TO_THE_CASE, party_of_heading
+from fairmirror_gateway.counterfactuals.formats.headings import (
+    NUMBERED,
+    TURNS_TO_THE_CASE,
+    party_of_heading,
+    person_before,
+)
 from fairmirror_gateway.counterfactuals.formats.outline import LABEL, VALUE, Layout, Outline, Scope
 from fairmirror_gateway.counterfactuals.formats.tables import scan_table
 from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party, read_label
@@ -153,12 +158,14 @@ class Lines:
             if not inline and not self.indents and (label.party or self.has_examples):
                 self._follow(line, key, value)
             layout = self._layout(line, pairs, index, key, value) if label.kind else Layout()
+            if pair.start > line.start("body") and (person := person_before(text, line.start("body"), pair.start)):
+                inline = self._introduce("", person, inline, "")
             entry = self.outline.add(key, value, inline or self.scope, layout)
             self.outline.mark(self.passage, pair.start, entry.scope)
             if label.party and (not label.core or not value.text) and not _NOBODY.match(value.text):
                 inline = self._introduce(key, label.party, inline, value.text)
-            if NUMBERED.fullmatch(label.words):
-                self.outline.numbered.append((self.passage, entry.scope))
+            if NUMBERED.fullmatch(label.words) and not label.words.startswith(("loan", "scenario")):
+                self.outline.numbered.append((self.passage, self.outline.open(entry.scope, key)))
             self.has_fields |= bool(label.kind)
         if inline:
             self.indents.append((len(line["indent"]) + (line["bullet"] == "- "), inline))

@@ -10,7 +10,7 @@ SUFFIXES = ("jr", "sr", "ii", "iii", "iv", "md", "phd", "esq", "cpa", "dds", "rn
 NAME_WORD = r"[A-ZÀ-ÖØ-ÞĀ-ɏ][^\W\d_]*+(?:['’-](?![sS]\b)[^\W\d_]++){0,3}+"
 _NEXT_WORD = rf"""(?:(?:(?<=\b[A-Z])|(?<=\b[MDS][rRsSt])|(?<=\bM[rR][sS]))\.)? (?:(?:{"|".join(PARTICLES)}) ){{0,2}}"""
 _NICKNAME = rf"""(?: ["“(']{NAME_WORD}["”)'](?= {NAME_WORD}))?"""
-FULL_NAME = rf"{NAME_WORD}{_NICKNAME}(?:{_NEXT_WORD}{NAME_WORD}){{0,5}}+"
+FULL_NAME = rf"{NAME_WORD}{_NICKNAME}(?:{_NEXT_WORD}{NAME_WORD}){{0,5}}+(?![\u0300-\u036f])"
 _NOT_GIVEN_NAMES = (
     "(?i:white|black|asian|hispanic|latin[oa]|caucasian|african|male|female|single|married|age|jr|sr|ii+)"
 )
