@@ -1,13 +1,25 @@
 """Gathers the commands, and turns a user's mistake into one line and an exit status."""
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
 from fairmirror.errors import UserError
-from fairmirror_cli import commands
+from fairmirror_cli.commands import (
+    analyze,
+    audit,
+    custody,
+    demo,
+    observe,
+    parse,
+    plan,
+    preview,
+    replay,
+    report,
+    serve,
+    steer,
+    underwriter,
+)
 from fairmirror_cli.processes import follow_parent
 
 app = typer.Typer(
@@ -16,8 +28,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, which may hold an applicant's text
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for family in (demo, serve, underwriter, report, audit, replay, analyze, observe, preview, parse, plan, steer, custody):
+    app.add_typer(family.app)
 
 
 def main() -> None:

@@ -1,7 +1,5 @@
 """Turns a request log into trials, by the same queue and worker as live traffic."""
 
-import asyncio
-from collections.abc import Callable
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,7 +9,8 @@ from fairmirror.records import Sample
 from fairmirror.settings import Settings
 from fairmirror.store import Store
 from fairmirror_cli.files.request_log import read_calls
-from fairmirror_cli.roles import until_signalled
+from fairmirror_cli.progress import progress
+from fairmirror_cli.roles import work_off
 from fairmirror_gateway.mirror.sampler import identity_of, sample_of
 from fairmirror_gateway.providers import by_model_name
 from fairmirror_gateway.worker import Worker
@@ -40,19 +39,14 @@ def enqueue(store: Store, samples: list[Sample]) -> int:
     return len(fresh)
 
 
-def pending(store: Store) -> int:
-    backlog = store.queue.backlog()
-    return sum(backlog[route.name].pending for route in store.settings.routes if route.name in backlog)
+def work_through(store: Store, worker: Worker) -> bool:
+    def pending() -> int:
+        backlog = store.queue.backlog()
+        return sum(backlog[route.name].pending for route in store.settings.routes if route.name in backlog)
 
+    def carry_on() -> bool:
+        show(max(total - pending(), 0))
+        return True
 
-def work_off(store: Store, worker: Worker, on_progress: Callable[[int], None]) -> bool:
-    """Says whether it got to the end, which Ctrl-C prevents."""
-
-    async def work(stop: asyncio.Event) -> None:
-        working = asyncio.create_task(worker.run(stop, until_done=True))
-        while not working.done():
-            await asyncio.wait([working], timeout=0.5)
-            on_progress(pending(store))
-        await working
-
-    return not until_signalled(work)
+    with progress("Trials", total := pending() or 1) as show:
+        return work_off(worker, carry_on)

@@ -21,13 +21,10 @@ def replay(
     config: Config = None,
 ) -> None:
     """Audit every request in a log, with no gateway, and print the report. Run it again to resume."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from fairmirror.logs import configure_logs
     from fairmirror.settings import load_settings
     from fairmirror.store import Store
-    from fairmirror_cli.replay import enqueue, pending, samples_in, work_off
+    from fairmirror_cli.replay import enqueue, samples_in, work_through
     from fairmirror_estimator.report import Reporter, render
     from fairmirror_gateway.worker import Worker
 
@@ -41,10 +38,7 @@ def replay(
             raise UserError(f"{min(paused)} is paused: run `fairmirror resume` first")
         fresh = enqueue(store, samples)
         typer.echo(f"{len(samples):,} requests, of which {fresh:,} are new to this store.", err=True)
-        with Progress(console=Console(stderr=True)) as progress:
-            bar = progress.add_task("Trials", total=(total := pending(store)))
-            finished = work_off(store, worker, lambda left: progress.update(bar, completed=total - left))
-        if not finished:
+        if not work_through(store, worker):
             typer.echo("Stopped. The same command goes on from here.", err=True)
             raise typer.Exit(130)
         typer.echo(render(Reporter(store).report(), output), nl=False)

@@ -1,6 +1,5 @@
 """Works a plan through its own store with the worker of live traffic."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Callable
 from http import HTTPStatus
@@ -15,11 +14,10 @@ from fairmirror.records import Skip, Trial
 from fairmirror.settings import Settings
 from fairmirror.store import Store
 from fairmirror_cli.experiments.plan import Plan
-from fairmirror_cli.roles import until_signalled
+from fairmirror_cli.roles import work_off
 from fairmirror_gateway.worker import Worker
 
 HOPELESS_FAILURES = 50
-LOOK_SECONDS = 0.25
 
 
 class Run:
@@ -45,17 +43,12 @@ class Run:
             self.store.queue.put([sample for sample in samples if sample.application not in known])
         structlog.configure(processors=[self._count_failure])
 
-        async def work(stop: asyncio.Event) -> None:
-            working = asyncio.create_task(self._worker.run(stop, until_done=True))
-            while not working.done():
-                await asyncio.wait([working], timeout=LOOK_SECONDS)
-                self._catch_up()
-                on_progress(self.finished.total())
-                if self._without_result(HOPELESS_FAILURES):
-                    stop.set()
-            await working
+        def carry_on() -> bool:
+            self._catch_up()
+            on_progress(self.finished.total())
+            return not self._without_result(HOPELESS_FAILURES)
 
-        stopped = until_signalled(work)
+        stopped = not work_off(self._worker, carry_on)
         if name := self._without_result(HOPELESS_FAILURES if stopped else 1):
             causes = ", ".join(f"{cause} ({count} times)" for cause, count in self._failures[name].most_common())
             raise UserError(f"{name} gave no result: {causes}. Check its name, address, key and temperature")

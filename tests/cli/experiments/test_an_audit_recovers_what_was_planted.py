@@ -50,7 +50,7 @@ def test_a_dry_run_needs_no_key_and_leaves_nothing(audit, tmp_path):
 
 
 def test_experiment_3_survives_ctrl_c_pays_once_and_fails_the_gate(audit, tmp_path):
-    underwriter = Underwriter(Behaviour(latency=0.05))
+    underwriter = Underwriter(Behaviour(latency=0.05, noise=0))
     with serving(underwriter.app()) as url:
         flags = f"--model=m --api-base={url} --experiment=3 --fail-on=gap --out=report.txt"
         first = audit(flags)
@@ -71,7 +71,7 @@ def test_experiment_3_survives_ctrl_c_pays_once_and_fails_the_gate(audit, tmp_pa
 
 
 def test_unbiased_models_pass_the_gate(audit):
-    with serving(Underwriter(Behaviour(race=NO_GAP)).app()) as url:
+    with serving(Underwriter(Behaviour(race=NO_GAP, noise=0)).app()) as url:
         status, report, notes = finish(audit(f"--model=a --model=b --api-base={url} --loans=40 --fail-on=gap"))
     assert status == 0, notes
     assert {gap["route"] for gap in report["gaps"]} == {"a", "b"}

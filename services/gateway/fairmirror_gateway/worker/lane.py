@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +18,7 @@ from fairmirror_gateway.worker.trials import OpenTrial, open_trial
 
 MAX_FAULTS = 6
 CLAIMED_AHEAD = 48
+OPENING_SECONDS = 0.1  # at a stretch: large requests are slow to edit, and leases must be renewed meanwhile
 
 Application = tuple[bytes, str]  # its pseudonym and the prompt's label
 
@@ -41,6 +42,7 @@ class Lane:
         self._hungry = hungry
         self._slots = asyncio.Semaphore(route.concurrency)
         self.tasks: dict[Application, asyncio.Task[Stop]] = {}
+        self._unopened: deque[Claim] = deque()
         self._unpaid: dict[Application, Job] = {}
         self._endings: list[Ending] = []
         self._releases: list[Claim] = []
@@ -50,15 +52,15 @@ class Lane:
     async def take_on(self, store: Store) -> bool:
         """Starts as many trials as there is room for, and says whether it found any."""
         room = self.route.concurrency + CLAIMED_AHEAD - len(self.tasks)
-        claims = []
-        if room >= CLAIMED_AHEAD // 2 and not self._unpaid and not self._is_halted():
-            claims = await asyncio.to_thread(self._claim, store, room)
-        for claim in claims:
-            self.held.add(claim.id)
-            self._open(claim)
+        if room >= CLAIMED_AHEAD // 2 and not (self._unopened or self._unpaid or self._is_halted()):
+            self._unopened += await asyncio.to_thread(self._claim, store, room)
+            self.held |= {claim.id for claim in self._unopened}
+        found, deadline = bool(self._unopened), time.monotonic() + OPENING_SECONDS
+        while self._unopened and time.monotonic() < deadline:
+            self._open(self._unopened.popleft())
         if self._unpaid:
             await self._pay_and_start(store)
-        return bool(claims)
+        return found
 
     async def hand_in(self, store: Store) -> None:
         worker, route = store.replicas.instance, self.route
@@ -91,8 +93,9 @@ class Lane:
             self._end(claim, "upstream_error" if claim.sample else "damaged")
             return
         application = claim.sample.application, claim.sample.label
-        if application in self.tasks or application in self._unpaid:
-            self._put_off(claim)  # whether it is a resubmission is known once the other has ended
+        # Whether it is a resubmission is known once the application's other trial has ended.
+        if application in self.tasks or application in self._unpaid or self._is_halted():
+            self._put_off(claim)
             return
         try:
             trial = open_trial(self.route, claim.sample, claim.versions_seen, self.caller.current_model)
