@@ -22,8 +22,8 @@ VARIATIONS = {
 
 def script(name):
     """These print their own figures, and want a process to themselves."""
-    if status := subprocess.run([sys.executable, "-m", f"bench.{name}"]).returncode:
-        yield claims.Claim(False, f"bench.{name} exited with {status}")
+    status = subprocess.run([sys.executable, "-m", f"bench.{name}"]).returncode
+    yield claims.Claim(False if status else None, f"exit status {status}; its figures and targets are above")
 
 
 PARTS = (

@@ -38,7 +38,7 @@ def run(parts, description):
             if met is not None and not met:
                 missed.append(name)
         print(f"  took {time.monotonic() - started:.0f} s", flush=True)
-    print(f"Missed in: {', '.join(dict.fromkeys(missed))}" if missed else "Nothing was missed.")
+    print(f"Missed in: {', '.join(dict.fromkeys(missed))}" if missed else "No line is marked as missed.")
     return int(bool(missed))
 
 
