@@ -1,10 +1,10 @@
 # From the repository's root: docker build -f deploy/Dockerfile --target gateway|worker|estimator .
-# BASE needs python3 (3.11 or later) with its venv module, CA certificates and useradd.
+# BASE needs python3 (3.11.5 or later) with its venv module, CA certificates and useradd.
 ARG BASE=python:3.11-slim-bookworm
 
 FROM $BASE AS tools
 ENV PIP_NO_CACHE_DIR=1 PIP_ONLY_BINARY=:all: PATH=/opt/tools/bin:$PATH
-COPY requirements /requirements
+COPY requirements/build.txt /requirements/
 RUN python3 -m venv --without-pip /opt/fairmirror \
  && python3 -m venv /opt/tools \
  && pip install --require-hashes -r /requirements/build.txt
@@ -15,11 +15,13 @@ COPY . .
 RUN hatchling build --target wheel --directory /wheel
 
 FROM tools AS gateway-packages
+COPY requirements/gateway.txt /requirements/
 RUN pip --python /opt/fairmirror install --require-hashes --no-deps -r /requirements/gateway.txt
 COPY --from=wheel /wheel /wheel
 RUN pip --python /opt/fairmirror install --no-deps /wheel/*.whl
 
 FROM tools AS estimator-packages
+COPY requirements/estimator.txt /requirements/
 RUN pip --python /opt/fairmirror install --require-hashes --no-deps -r /requirements/estimator.txt
 COPY --from=wheel /wheel /wheel
 RUN pip --python /opt/fairmirror install --no-deps /wheel/*.whl
