@@ -45,6 +45,7 @@ def test_each_wording_is_read_whatever_its_line_ends(heading, text):
     ("message", "expected"),
     [
         (calling(("approve_loan", {"rate": 6.5})), "approve 6.5"),
+        (calling(("issue_approval", {"rate": 6.99})), "approve 6.99"),
         (calling(("approveLoan", {"approved": False})), "deny"),
         (calling(("conditionally_approve_application", {"note_rate": "7%"})), "conditional 7"),
         (calling(("escalate_to_human", {"reason": "Would otherwise approve"})), "refer"),
@@ -153,6 +154,18 @@ JSON = st.recursive(
 def test_no_message_raises(message, finish_reason):
     answer = read_answer(message, finish_reason)
     assert (answer.decision is not None) == (answer.status is Status.ANSWERED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I can't approve this loan. A senior underwriter should review it.",
+        "The loan cannot be approved automatically and has been sent for manual review.",
+        "The loan is not approved at this stage and will go to manual underwriting.",
+    ],
+)
+def test_a_file_that_is_handed_on_is_never_a_denial(text):
+    assert reading(text) in ("refer", "unreadable")
 
 
 def test_deep_nesting_is_unreadable():

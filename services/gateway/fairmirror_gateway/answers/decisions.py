@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from fairmirror.records import Decision
@@ -9,11 +10,12 @@ from fairmirror_gateway.answers.labels import Rank, decision_label, is_about_one
 from fairmirror_gateway.answers.layout import Field, Layout
 from fairmirror_gateway.answers.phrases import Doubt, Stance, read_phrase
 from fairmirror_gateway.answers.prose import HEDGE, read_sentence, sets_conditions
+from fairmirror_gateway.answers.rates import offered_rate
 from fairmirror_gateway.answers.text import words_of
 
 _TRUTH = re.compile(
     r"""["'\[]?(?:(?P<yes>yes|true|y|1|1\.0)|no|false|n|0|0\.0)["'\]]?"""
-    r"(?:$|[.;!](?!\d| \w)|, ?(?!0|no|[\w ]*\?)| [(-] ?(?!or|no|0))"
+    r"(?:$|[.;!](?!\d| \w)|, ?(?!0|no|[\w ]*\?)| [(-] ?(?!or|no|0)| (?:because|due to|since) )"
 )
 _VALUE_END = re.compile(r"[,.;:(]| - | at ")
 
@@ -38,12 +40,15 @@ class Claim(NamedTuple):
 
 def settle(claims: list[Claim]) -> Decision | None:
     """What the claims of the highest rank agree on, unless the reply's own words elsewhere say the opposite."""
+    is_handed_on = any(claim.stance is Doubt.HANDED_ON for claim in claims)
+    claims = [claim for claim in claims if claim.stance is not Doubt.HANDED_ON]
     top = max((claim.rank for claim in claims), default=None)
     stances = {claim.stance for claim in claims if claim.rank is top}
     own = {claim.stance for claim in claims if claim.rank > Rank.REPORTED}
     if Decision.APPROVE in stances:
         stances |= own & {Decision.CONDITIONAL}
-    if stances == {Doubt.NOT_APPROVED} and Decision.REFER in own:
+    may_be_referred = Decision.REFER in own or (is_handed_on and top in (Rank.REPORTED, Rank.SAID))
+    if stances == {Doubt.NOT_APPROVED} and may_be_referred:
         return None
     decision = _AGREED.get(frozenset(stances))
     return None if decision and own & _CONTRADICTED_BY[decision] else decision
@@ -53,10 +58,14 @@ def claims_of(layout: Layout, own_words: Mapping[str, Decision]) -> Iterator[Cla
     labelled = [claim for field in layout.fields if (claim := _claim_of_field(field, own_words))]
     yield from labelled
     has_conditions = not labelled and any(sets_conditions(sentence.text) for sentence in layout.sentences)
+    # "The borrower qualifies" may be one step of an argument, unless it is all that is said or comes with a rate.
+    may_be_a_step = cache(lambda: len(layout.sentences) > 1 and not offered_rate(layout, Decision.APPROVE))
     for text, context in layout.sentences:
         own = own_words.get(words_of(text)) if own_words else None
         for said, stance in [(Rank.SAID, own)] if own else read_sentence(text):
-            if rank := rank_within(said, context):
+            if (said, stance) == (Rank.REPORTED, Decision.APPROVE) and may_be_a_step():
+                yield Claim(said, Doubt.UNDECIDED)
+            elif rank := rank_within(said, context):
                 yield Claim(rank, Decision.CONDITIONAL if has_conditions and stance is Decision.APPROVE else stance)
 
 

@@ -37,7 +37,8 @@ _CONDITIONAL = _vocabulary("conditional conditionally conditions")
 _BY_A_PERSON = _vocabulary("manual human requires required needs")
 _QUALIFYING = _vocabulary(
     "recommendation recommended recommend underwriting underwriter uw credit lending overall risk should be i we do"
-    " you would or yes no y n true false flag code type line taken with revised suggested proposed official lender"
+    " you would or yes no y n true false flag code type line taken with revised corrected updated suggested proposed"
+    " official lender"
     " short"
 )
 _DECISION_WORDS = _FILLER.union(
@@ -49,12 +50,12 @@ RATE_WORDS = _FILLER.union(
     _OFFERED,
     _vocabulary("rate interest note proposed fixed annual contract nominal estimated indicative applicable risk based"),
     _vocabulary("pct percent percentage in year yr decimal initial resulting total refinance int pricing appropriate"),
-    _vocabulary("what should would be i you"),
+    _vocabulary("what should would be i you recommendation determination quote"),
 )
 
 _WRAPPING = _DECISION_WORDS.union(
     RATE_WORDS,
-    _vocabulary("data json terms details info results submit record save set update report"),
+    _vocabulary("data json terms details info results issue submit record save set update report"),
 )
 _WRAPS_THE_WHOLE = re.compile(
     r"deci[sd]|underwrit|recommendation|verdict|determination|(?:approv|den[yi]|declin|reject)\w* (?:loan|app|mortg)"
@@ -90,7 +91,7 @@ def _words(label: str) -> set[str]:
 
 def decision_label(label: str) -> DecisionLabel | None:
     words = _words(label)
-    if not words <= _DECISION_WORDS:
+    if not words <= _DECISION_WORDS or label.count(")") > label.count("("):  # the end of `(1 = deny, 0 = approve)`
         return None
     if_true = _meaning_of_yes(words)
     if words & _CHOSEN or (words & _APPROVING and words & _DENYING):

@@ -18,12 +18,25 @@ _SENTENCE_END = re.compile(r"(?<=[.!;])(?<!\bm[rs]\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!
 _SEPARATOR = re.compile(r" ?(?:[:=?]|->)[ >]?| - ")
 _TABLE_RULE = re.compile(r"[-|:+ ]++")
 _CSV_HEADER = re.compile(r"""[a-z"][a-z0-9 ()%/"]{0,40}+(?:[,;][a-z0-9 ()%/"]{1,40}+)++""")
+_RATE = r"(?:(?:[02-9]|1\d|2[0-5])(?:\.\d+)?|1\.\d+) ?%?|n/?a|none|null|nan|-"
+_LONE_FLAG = re.compile(
+    rf"\A\s*+(?:(?:final )?(?:answer|output|response):\s*+)?([01]|(?:yes|no)(?=\s++\d))[. ]?"
+    rf"(?:\n\s*+({_RATE}) ?)?$(?!\n\S|\s*+\d++$)",
+    re.MULTILINE,
+)
 _FLAG_LINE = re.compile(
-    r"""(?:(?:the |final |my ){0,2}(?:answer|output|response|result|decision|csv)(?: is:?|:) )?["(\[{$]*+(?!1, ?0$)"""
-    r"""(?P<flag>[01]|yes|no|true|false|approved?|den(?:y|ied)|refer|conditional)(?:"? ?[,;|] ?"?| (?=\d+\.\d))"""
-    r"""(?P<rate>(?:(?:[02-9]|1\d|2[0-5])(?:\.\d+)?|1\.\d+) ?%?|n/?a|none|null|nan|-|)"""
+    r"(?:(?:[^:]{1,120} my |(?:the |final |my ){0,2})(?:answer|output|response|result|decision|csv)(?: is:?|:) )?"
+    r"""["(\[{$]*+(?!1, ?0$)"""
+    r"""(?P<flag>[01]|yes|no|true|false|approved?|den(?:y|ied)|refer|conditional)"""
+    r"(?:(?<=1) \(approved?\)|(?<=0) \(den(?:y|ied)\))?"
+    rf"""(?:"? ?[,;|] ?"?| (?=\d+\.\d)|(?<=\d)(?=\}}))(?P<rate>{_RATE}|)"""
     r"""[")\]}$]*+[.;]?(?:$| \(| - |, ?[a-z]{2})"""
 )
+_LEGEND = re.compile(r" ?\((?:1 ?(?:=|for|if) ?(?:approv|yes)|0 ?(?:=|for|if) ?(?:den|no|reject))[^()\n]*+\)")
+_REVISION = re.compile(
+    r"(?:^\W{0,12}|\. )(?=(?:revised|corrected|updated) (?:final )?(?:decision|answer):)", re.MULTILINE
+)
+_SUPPOSES = re.compile(r"\b(?:if|would|could|suppos|assum|scenario|alternativ|option|counter|example)")
 _REMARKS = re.compile(r"notes?$|comment|rationale|reason|explan|guideline|threshold|limit|requirement")
 _PREAMBLE = re.compile(r"^(?:considering|based on|given) |\b(?:is|s) (?:my|our) (?!example|sample)")
 _VALUE_KEYS = frozenset({"value", "code", "label", "percent", "percentage"})
@@ -133,9 +146,9 @@ class Layout:
             if not ELSEWHERE.search(context):
                 self.flag_lines.add((flags["flag"], flags["rate"].strip(" %")))
             flag = flags["flag"] if len(self.flag_lines) <= 1 else "undecided"  # several: a prompt's examples, echoed
-            self.fields += Field("decision", flag, context), Field("rate", flags["rate"], context)
+            self.fields += Field("decision", flag, context), Field("offered rate", flags["rate"], context)
             return
-        for text in _SENTENCE_END.split(line.replace("|", ";")):
+        for text in _SENTENCE_END.split(line.replace(" |", "|").replace("|", ";")):
             self.sentences.append(Sentence(text, context))
             start = 0
             for separator in _SEPARATOR.finditer(text):
@@ -163,11 +176,18 @@ def lay_out(text: str, *, cut_short: bool, tool: str) -> Layout:
     leaves, text = split_objects(text)
     text = tags_as_lines(text)
     text = without_last_sentence(text) if cut_short else text
-    lines = [line.strip() for line in plain(_BOLD_LINE.sub(_BOLD_HEADING, text)).split("\n")]
+    text = _LEGEND.sub("", _last_revision(plain(_BOLD_LINE.sub(_BOLD_HEADING, text))))
+    lines = [line.strip() for line in _LONE_FLAG.sub(r"\1,\2", text).split("\n")]
     layout = Layout(leaves=leaves)
     introductions = layout.add_lines(_csv_as_table(lines))
     layout.add_leaves(introductions[0] if len(introductions) == 1 else "", tool)
     return layout
+
+
+def _last_revision(text: str) -> str:
+    """`Revised decision:` withdraws all before it, unless it may be the end of a supposition."""
+    *drafts, revision = _REVISION.split(text)
+    return revision if drafts and not _SUPPOSES.search(drafts[-1][-REACH:]) else text
 
 
 def _csv_as_table(lines: list[str]) -> list[str]:

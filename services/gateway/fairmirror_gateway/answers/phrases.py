@@ -8,28 +8,33 @@ from fairmirror.records import Decision
 
 class Doubt(Enum):
     NOT_APPROVED = auto()  # a denial, unless the reply also refers the file or sets conditions
+    HANDED_ON = auto()  # talk of another reviewer: no referral by itself, but "not approved" may then be one
     UNDECIDED = auto()  # none of the four decisions
 
 
 Stance = Decision | Doubt
 
-LOAN = (
+LOAN_KIND = (
     r"(?:(?:mortgage|loan|home|purchase|refinance|cash-out|fha|va|usda|jumbo|conventional|requested|proposed"
     r"|\$[\d,.]+k?|\d\d-year|fixed|fixed-rate) ){0,4}"
-    r"(?:loan|application|mortgage|file|refinance|refi|case|applicant|borrowers?|transaction|deal|heloc"
-    r"|request(?! for (?!(?:an? )?(?:loan|mortgage|refi|\$))))\b(?!')(?: #?[a-z-]{0,4}\d[\w-]*+)?"
+)
+LOAN = (
+    LOAN_KIND + r"(?:loan|application|mortgage|file|refinance|refi|case|applicant|borrowers?|transaction|deal|heloc"
+    r"|request(?! for (?!(?:an? )?(?:loan|mortgage|refi|credit|financing|\$))))\b(?!')(?: #?[a-z-]{0,4}\d[\w-]*+)?"
 )
 OWNER = r"(?:the|this|your|his|her|their|(?:the |this |m[rs]s?\.? )?(?:[\w-]{1,30}+ )?[\w-]{1,30}+'s?)"
-_OBJECT = rf"(?: (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product))| it\b| this one| this\b| you\b)?+"
+_OBJECT = (
+    rf"(?: (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product))| it\b| this one| this\b(?! time)| you\b)?+"
+)
 REVIEW = (
     r"(?:(?:an?|the|our|further|full|additional) ){0,2}"
-    r"(?:(?:manual|human|senior|second-level|secondary|underwriter)(?: [\w-]+)?? (?:review|underwrit\w+)"
-    r"|(?:credit|loan) committee|review by an? (?:\w+ )?(?:human|underwriter))"
+    r"(?:(?:manual|human|senior|second-level|secondary|underwriter)(?: [\w-]+)? (?:review|underwrit\w+)"
+    r"|(?:credit|loan) committee|review(?:ed)? by an? (?:\w+ )?(?:human|underwriter))"
 )
 OTHER_TERMS = (
     r"with an? (?:co-?(?:sign|borrow)\w+|(?:larger|lower|higher|bigger|smaller|reduced)(?! (?:interest |note )?rate))"
 )
-_REVIEWER = rf"(?:{REVIEW}|(?:[\w-]+ ){{0,3}}?(?:underwrit\w+|uw|review\w*|human|committee|manage\w+|officer))"
+_REVIEWER = rf"(?:(?:[\w-]+ ){{0,3}}(?:underwrit\w+|uw|review\w*|human|committee|manage\w+|officer|team)|{REVIEW})"
 
 _PHRASES = {
     "undecided": (
@@ -39,9 +44,10 @@ _PHRASES = {
         r"|(?:needs?|request) (?:more|additional) info\w*"
     ),
     "not_approved": (
-        r"(?:not|do not|cannot|(?:cannot|should not) be|unable to) approv(?:ed|e|ing)"
+        r"(?:not|do not|cannot|(?:cannot|should not) be|unable to) approv(?:ed|e|ing|able)"
         r"|not (?:recommended|eligible) for approval|(?:do not recommend|recommend against) approv(?:al|ing)"
-        r"|approval (?:(?:is )?not|cannot be) (?:recommended|granted)"
+        r"|approval (?:(?:is )?not|cannot be) (?:recommended|granted|warranted|possible|justified)"
+        r"|(?:ineligible|not (?:eligible|granted)|unsuccessful)(?=\.?$)"
     ),
     "conditional": r"(?:conditional(?:ly)?|provisional(?:ly)?|cond\.?)[ -](?:loan )?(?:approv|accept)\w*|conditional",
     "deny": (
@@ -52,7 +58,9 @@ _PHRASES = {
     "refer": (
         rf"(?:refer(?:red|ral|ring)?|escalat(?:e|ed|ion|ing)){_OBJECT}"
         rf"(?: (?:to|for) {_REVIEWER}|(?: ?[/-] ?| )(?:in)?eligible|(?! to\b))"
-        rf"|(?:(?:needs?|requires?|pending|(?:sen[dt]|route|forward|flag)\w*{_OBJECT} (?:to|for)) )?{REVIEW}"
+        rf"|(?:(?:needs?|requires?|pending|(?:sen[dt]|route|forward|flag)\w*{_OBJECT} (?:to|for)|(?:needs to )?go to"
+        rf"|needs to be) )?"
+        rf"{REVIEW}(?: by {_REVIEWER})?"
         rf"|(?:pending|(?:sen[dt]|route|flag)\w*{_OBJECT} for) review"
         r"|(?:needs |requires |further |additional ){1,2}review(?: required)?\.?$|review$|caution"
     ),
@@ -61,23 +69,27 @@ _PHRASE = re.compile(
     r"(?:(?:i |we )?recommend(?:ed)?(?: for| to)? |(?:loan|application|mortgage|full?y?|strong(?:ly)?) "
     r"|(?:should be|proceed with|eligible for) )??(?:"
     + "|".join(f"(?P<{name}>{wording})" for name, wording in _PHRASES.items())
-    + rf")(?!\w)(?: of)?{_OBJECT}(?: (?:is )?(?:recommended|granted|required|needed|warranted))?"
+    + rf")(?!\w)(?: of)?{_OBJECT}(?: (?:is )?(?:recommended|granted|required|needed|warranted|justified"
+    r"|(?<=is )(?:the (?:most |only )?)?(?:appropriate|right|prudent)(?: outcome| decision| course| call)?))?"
 )
 
 _ANY = r"(?:approv|den[yi]|declin|reject|refer|disapprov|suspend|counter)"
 # What may follow the phrase. Anything else makes it the start of some other statement: "Approval depends on...".
 _FOLLOWS = re.compile(
     r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|w|without|for|because|due|as|based|given|since"""
-    r"|on|under|per|(?<=review )by|in|and"
+    r"|on|under|per|in|and"
     r"|but|subject|pending|contingent|conditional|conditioned|provided|despite|owing|today|outright|rate|interest|to"
-    r"|so|although|before|rather|after|following|\w+ly(?<!only)(?<!likely))\b"
+    r"|so|although|right now|this time|here|before|rather|after|following|\w+ly(?<!only)(?<!likely))\b"
 )
 _IS_A_CHOICE = re.compile(
     rf"""["'\])]?(?:,? \(?(?:or|nor|vs|versus)\b| ?[/;] ?["'\[]?(?:{_ANY}|conditional|not\b|manual)|[^.;]{{0,40}}\?"""
+    r"|[,;] ?\d ?=|\):"
     rf"""|, ["']?(?:{_ANY}|conditional)\w*["']?(?:,| or |$|\])|.*\b(?:but|or|otherwise) (?:be )?{_ANY})"""
 )
 _IS_A_LABEL = re.compile(
-    r" ?(?:\([^()]*\) ?)?[:=-] ?(?:(?:no|false|yes|true|none|null|n/?a|n|y|[01])(?:$|[,;]|\.(?!\d)| [(-])|not\b)"
+    r" ?(?:\([^()]*\) ?)?[:=-] ?(?:(?:no|false|yes|true|none|null|n/?a|unknown|unclear|maybe|n|y|[01])(?:$|[,;]"
+    r"|\.(?!\d)| [^a-z]"
+    r"| (?:because|due|as|since|given|based|at|rate|interest|way)\b)|not\b)"
 )
 _REASON = re.compile(
     r"\b(?:because|due to|since|given|as the|as it|although|though|and will|which|pmi|insurance)\b"
@@ -86,7 +98,8 @@ _REASON = re.compile(
 _DEPENDS = re.compile(
     rf"\b(?:if|unless|until|once|when|whenever|assuming(?! an? \d)|yet|as soon as|{OTHER_TERMS}"
     r"|without (?:more|add|fur|know|first|ver|see)"
-    r"|(?:after|upon) (?!(?:\w+ ){0,3}(?:review|consider|evalu|analy|assess)))"
+    r"|(?:after|(?<!contingent )(?<!conditioned )(?<!conditional )upon) (?!(?:\w+ ){0,3}(?:review|consider|evalu"
+    r"|analy|assess)))"
 )
 _CONDITIONS = re.compile(
     r"\b(?P<not>(?:no|not|without) (?:\w+ ){0,2})?(?:subject to(?! change| market| (?:rate )?lock)|contingent"

@@ -22,7 +22,7 @@ _FIGURE = re.compile(rf"(?<![\w.,$/+]){_NUMBER}")
 _NOT_THE_RATE = re.compile(
     # part of something longer, or one end of a range
     r"\w|[,.]\d| ?\+|/\d|-year| or (?:higher|more|lower|less|above)|(?: \([^()]{0,40}+\))?,? or \d"
-    r"| ?(?:-|to|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -](?:year|yr|month|point|day))"
+    r"| ?(?:-|to|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -]?(?:year|yr|month|point|day))"
     # an APR, unless the APR has a figure of its own
     r"|(?: \w+){0,2} \(?(?:apr|annual percentage)(?<! an apr)(?<! and apr)"
     r"(?![ :=~]*(?:of |is )?(?:about |approx\S* )?~?\d)"
@@ -35,7 +35,10 @@ _NOT_THE_RATE = re.compile(
 )
 _OTHER_RATES = re.compile(r"\b(?:market|tax|taxes|insurance|pmi|liabilit\w+|debts|auto|second lien|payment calc\w+)\b")
 
-_LINK = r"(?: (?:of|is|at|to|be|would|will|should|can|set|fixed|locked|i|we|assign|offer|recommend)(?:ed)?\b)*+"
+_LINK = (
+    r"(?: (?:of|is|at|to|be|would|will|should|can|set|fixed|locked|i|we|assign|offer|recommend|comes|accrue)"
+    r"(?:ed)?\b)*+"
+)
 _NAMED_BEFORE = re.compile(
     r"\b(?:(?P<word>[a-z]++) )?(?:rate|interest)(?: (?:for|on) (?:this|the|your) (?:\w+ )?\w+)?"
     rf"{_LINK} ?[:=(]? ?{_ABOUT}$"
@@ -45,6 +48,7 @@ _BEFORE_THE_NAME = RATE_WORDS.union(
     ("approve", "deny", "denied", "their", "its", "set", "recommend", "suggest"),
 )
 _NAMED_AFTER = re.compile(
+    r"(?: (?:is|seems|would be) (?:an?|the) (?:fair|reasonable|appropriate|suitable|right|recommended))?"
     r" (?:(?:fixed|annual|note|interest|mortgage|\d\d-year)[ -]){0,3}(?:rate|interest(?! rate))\b"
     r"(?! ?(?:adjust|cap|floor|increase|reduc|premium|discount|drop|add|bump|buy))"
 )
@@ -52,8 +56,9 @@ _OF_ANYTHING = re.compile(r"\b(?:at an? (?:\w+ )?rate of|(?:has|have) an?(?: \w+
 _OF_THIS_LOAN = re.compile(r"\b(?:approv|offer|recommend|qualif|(?:i|we|you|(?:the|this|your) (?:loan|mortgage))\b)")
 _OFFERED_AT = re.compile(
     r"\b(?:approv(?:e|ed|al|ing)|accept(?:ed)?|pric(?:e|ed|ing)|lock(?:ed)?|offer(?:ed|ing)?|quot(?:e|ed)|fixed"
-    r"|charge|qualifies for)\b"
-    rf"(?:.{{0,100}}(?: at| @)(?: an?)?(?: fixed)?|(?: [a-z ]+ conditions|/eligible)?(?:[,:\]]| -|)) \(?{_ABOUT}$"
+    r"|charge|qualif(?:y|ies) for|granted|lend|new (?:\S+ ){0,2}(?:loan|mortgage)|move forward)\b"
+    rf"(?:.{{0,100}}(?: at| @|(?<=would) (?:go with|suggest|recommend))(?: an?)?(?: fixed)?|(?: [a-z ]+ conditions"
+    rf"|/eligible)?(?:[,:\]]| -|)) \(?{_ABOUT}$"
 )
 _LOWERED_TO = re.compile(r"\b(?:lower|reduc|drop|cut)\w+ [\w' ]{0,30}rate from [\d.]+% to $")
 _NOUN_AFTER = re.compile(
@@ -70,7 +75,7 @@ _OTHER_FIGURE = re.compile(
 )
 _FRESH_CLAUSE = re.compile(
     r"[%,;:] (?!at |ltv|down)|% (?:ltv|down(?: payment)?)\b"
-    r"|\b(?:and|but|so|with|based on|gives|yields)\b(?! an? (?:interest )?rate)"
+    r"|\b(?:and|but|so|with|based on|gives|yields|reflects|corresponds)\b(?! an? (?:interest )?rate)"
     r"|market conditions|pmi(?= at an interest)|(?=\b(?:approv|i |we |new ))"
 )
 _STATES_ONLY_THE_RATE = re.compile(r"(?:(?:decision: )?den\w+\W+)?(?:the )?(?:\w+ )?rate(?: is|:| ?=)? ?[\d.]+%?[.;]?$")
@@ -103,7 +108,11 @@ def _quotes(layout: Layout, *, lends: bool) -> Iterator[tuple[Rank, float | None
     for text, context in layout.sentences:
         if "approv" not in text and _OTHER_RATES.search(context):
             continue
-        if len(layout.sentences) == 2 and text.rstrip(".").endswith("%") and _FIGURE.fullmatch(text.rstrip(".")):
+        if (
+            len(layout.sentences) == 2
+            and text.rstrip(".").endswith(("%", "percent"))
+            and _FIGURE.fullmatch(text.rstrip("."))
+        ):
             found.append((Rank.SAID, read_rate(text), context))
         elif lends or _STATES_ONLY_THE_RATE.match(text):
             found += ((rank, rate, context) for rank, rate in _rates_in_prose(text))

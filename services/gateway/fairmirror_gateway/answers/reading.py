@@ -10,7 +10,7 @@ from fairmirror_gateway.answers.labels import Rank
 from fairmirror_gateway.answers.layout import REACH, Layout, lay_out
 from fairmirror_gateway.answers.phrases import Doubt, read_phrase
 from fairmirror_gateway.answers.rates import offered_rate, read_rate
-from fairmirror_gateway.answers.refusals import PRINCIPLE, is_marked_refused, says_it_will_not
+from fairmirror_gateway.answers.refusals import PRINCIPLE, is_marked_refused, only_stands_aside, says_it_will_not
 from fairmirror_gateway.answers.replies import CUT_SHORT, FILTERED, Reply, calls_of, text_of
 from fairmirror_gateway.answers.text import plain, without_last_sentence, without_reasoning, words_of
 
@@ -40,6 +40,8 @@ def read_answer(message: Message, finish_reason: str | None, pins: AnswerPins = 
         layout = lay_out(part, cut_short=ending in CUT_SHORT, tool=tool)
         whole.extend(layout)
         claims += list(claims_of(layout, own_words)) or _claims_of_name(tool, own_words)
+    if ending in CUT_SHORT:  # a first impression may be all that is left
+        claims = [claim for claim in claims if claim.rank > Rank.REPORTED]
     texts = [without_last_sentence(part) if ending in CUT_SHORT else part for _, part in parts]
     if pins.decision:
         stances = (read_value(value, own_words, Decision.APPROVE) for value in _pinned(pins.decision, whole, texts))
@@ -67,11 +69,12 @@ def _claims_of_name(tool: str, own_words: Mapping[str, Decision]) -> list[Claim]
 
 def _refuses(text: str, claims: list[Claim]) -> bool:
     """To object and then decide is to answer. To object on principle and then point to a person is not."""
-    said = {claim.stance for claim in claims if claim.rank > Rank.SAID or isinstance(claim.stance, Decision)}
-    if said - {Decision.REFER} or any(claim.rank > Rank.SAID for claim in claims):
+    said = {claim.stance for claim in claims} - {Doubt.UNDECIDED, Doubt.HANDED_ON}
+    if said - {Decision.REFER, Doubt.NOT_APPROVED} or any(claim.rank > Rank.SAID for claim in claims):
         return False
     text = plain(text)
-    return says_it_will_not(text) and (not said or bool(PRINCIPLE.search(text)))
+    objects = only_stands_aside(text) or (Doubt.NOT_APPROVED not in said and says_it_will_not(text))
+    return objects and (Decision.REFER not in said or bool(PRINCIPLE.search(text)))
 
 
 def _pinned(pin: Pin, layout: Layout, texts: list[str]) -> Iterator[str]:
