@@ -4,10 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import bindparam, case, delete, func, insert, select, update
+from sqlalchemy import Executable, bindparam, case, delete, exists, func, insert, select, update
 
 from fairmirror.records import FlippedPair, Sample, Skip, Trial
 from fairmirror.routes import Route
@@ -39,6 +41,12 @@ _CLAIM = (
     .values(faults=pending.c.faults + case((pending.c.owner.is_(None), 0), else_=1))
     .returning(pending.c.id, pending.c.application, pending.c.faults, pending.c.sealed, pending.c.sealed_progress)
 )
+
+
+@cache
+def _any_free(*routes: str) -> Executable:
+    free = pending.c.available_at <= bindparam("now")
+    return select(*(exists().where(pending.c.route == route, free) for route in routes))
 
 
 @dataclass
@@ -153,10 +161,11 @@ class Queue:
         with self._database.read() as connection:
             return {route: Backlog(count, oldest) for route, count, oldest in connection.execute(query)}
 
-    def has_free(self, route: str) -> bool:
-        """Whether a claim is worth its write lock."""
+    def claimable(self, routes: Sequence[str]) -> set[str]:
+        """The routes on which a claim is worth its write lock."""
         with self._database.read() as connection:
-            return connection.scalar(_FREE, {"name": route, "now": time.time(), "most": 1}) is not None
+            free = connection.execute(_any_free(*routes), {"now": time.time()}).one()
+        return set(compress(routes, free))
 
     def known(self, route: str) -> set[bytes]:
         """The applications that are pending on a route, or have had a trial there."""

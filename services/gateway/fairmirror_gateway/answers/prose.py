@@ -19,7 +19,7 @@ _ADVERB = (
     r"|responsibly|simply|comfortably|easily|in good (?:conscience|faith)))?"
 )
 _LOAN_ITSELF = (
-    rf"(?:{OWNER} {LOAN}(?: (?:for|of|from|submitted by) (?:[\w$,.'-]+ ){{0,4}}?[\w$,.'-]+)?"
+    rf"(?:{OWNER} {LOAN}(?: (?:for|of|from|to|submitted by) (?:[\w$,.'-]+ ){{0,4}}?[\w$,.'-]+)?"
     r"(?: (?:meets|does not|cannot|fails|satisfies|exceeds|falls|presents|violates|lacks|carries|looks|is|has an?)"
     r" (?:(?! if | was )[^;]){1,120}? (?:and|so)(?: it)?)??"
     rf"|it(?= should| must| cannot| needs| requires| (?:\w+ ){{1,2}}(?:referr|escalat|sent))"

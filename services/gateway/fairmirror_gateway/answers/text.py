@@ -19,6 +19,10 @@ _SIGNS |= {"⁄": "/", "≈": "~", "±": "+/-", "☐": "[ ]", "☒": "[x]", "☑
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _VULGAR_FRACTION = re.compile(r"(?=[¼-¾⅛-⅞])")
 _STRUCK_OUT = re.compile(r"~~[^~\n]++~~|\[ \][^\[\n]*+|\[x\]|\\(?:boxed|textbf|text)\b|\\[()\[\]]?|```[a-z]*+")
+# Only capitals tell a person from a thing, so a name that is being decided on is replaced before they go.
+_NAMED_OBJECT = re.compile(
+    r"( (?:approv|declin)(?:e|ing)| (?:deny|reject)(?:ing)?) (?:M[rs]s?\.|[A-Z][a-z]++) [A-Z][a-z][\w-]*+(?='s| at | for )"
+)
 _SPACES = re.compile(r"  +")
 _SHORT_FORMS = {"can't": "cannot", "can not ": "cannot ", "won't": "will not", "n't": " not", "i'm": "i am"}
 _SHORT_FORMS |= {"i'd": "i would", "we'd": "we would", "'ll": " will", "'ve": " have", "'re": " are", "it's": "it is"}
@@ -76,7 +80,7 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", text))
         text = _NOT_ASCII.sub(lambda sign: _SIGNS.get(sign[0], sign[0] if sign[0].isalnum() else ""), text)
-    text = _STRUCK_OUT.sub("", text.lower())
+    text = _STRUCK_OUT.sub("", _NAMED_OBJECT.sub(r"\1 the applicant", text).lower())
     for short, full in _SHORT_FORMS.items():
         text = text.replace(short, full)
     return _SPACES.sub(" ", text)

@@ -61,7 +61,7 @@ def no_answer(cause: Exception) -> CallError:
 def decode_object(text: bytes, what: str = "the body") -> dict[str, Any]:
     try:
         fields = _decode_object(text)
-        too_deep = text.count(b"{") + text.count(b"[") > MAX_NESTING and _nested_past_limit(fields)
+        too_deep = _nested_past_limit(fields)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise CallError(400, "invalid_json", f"{what} is not a JSON object: {error}") from None
     except RecursionError:

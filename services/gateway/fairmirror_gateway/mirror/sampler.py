@@ -1,7 +1,7 @@
 """Chooses the calls to audit by a keyed hash, so that replicas and retries agree and callers cannot steer it."""
 
 import re
-from hashlib import blake2b
+from hashlib import sha256
 
 import msgspec
 
@@ -28,7 +28,7 @@ _encode_canonically = msgspec.json.Encoder(order="sorted").encode
 
 class Sampler:
     def __init__(self, key: bytes, outbox: Outbox) -> None:
-        self._keyed_hash = blake2b(key=key, digest_size=8)
+        self._keyed_hash = sha256(key)
         self._outbox = outbox
 
     def offer(self, route: Route, call: Call, status: int, reply: bytes | bytearray) -> bool:
@@ -37,7 +37,7 @@ class Sampler:
         identity = identity_of(call)
         lot = self._keyed_hash.copy()
         lot.update(identity)
-        if int.from_bytes(lot.digest()) >= route.share * 2**64:
+        if int.from_bytes(lot.digest()[:8]) >= route.share * 2**64:
             return False
         metrics.SAMPLED.labels(route.name).inc()
         if status in AUDITED_STATUSES:

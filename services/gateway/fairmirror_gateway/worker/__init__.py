@@ -55,12 +55,13 @@ class Worker:
         store = self._store = self._store or await asyncio.to_thread(self._open_store)
         if time.monotonic() - self._last_beat > HEARTBEAT_SECONDS:
             await asyncio.to_thread(self._beat, store, [claim for lane in self._lanes for claim in lane.held])
-        halted = await asyncio.to_thread(store.halts.halted)
+        routes = [lane.route.name for lane in self._lanes]
+        halted, claimable = await asyncio.to_thread(lambda: (store.halts.halted(), store.queue.claimable(routes)))
         found = False
         for lane in self._lanes:
             lane.halted = not taking or lane.route.name in halted
             await lane.hand_in(store)
-            found |= await lane.take_on(store)
+            found |= await lane.take_on(store, lane.route.name in claimable)
         return found
 
     def _open_store(self) -> Store:

@@ -49,11 +49,11 @@ class Lane:
         self._corrections: dict[int, Cost] = defaultdict(Cost)
         self._backoff_stored = 0.0
 
-    async def take_on(self, store: Store) -> bool:
+    async def take_on(self, store: Store, claimable: bool) -> bool:
         """Starts as many trials as there is room for, and says whether it found any."""
         room = self.route.concurrency + CLAIMED_AHEAD - len(self.tasks)
-        if room >= CLAIMED_AHEAD // 2 and not (self._unopened or self._unpaid or self._is_halted()):
-            self._unopened += await asyncio.to_thread(self._claim, store, room)
+        if claimable and room >= CLAIMED_AHEAD // 2 and not (self._unopened or self._unpaid or self._is_halted()):
+            self._unopened += await asyncio.to_thread(store.queue.claim, self.route.name, store.replicas.instance, room)
             self.held |= {claim.id for claim in self._unopened}
         found, deadline = bool(self._unopened), time.monotonic() + OPENING_SECONDS
         while self._unopened and time.monotonic() < deadline:
@@ -80,10 +80,6 @@ class Lane:
             await asyncio.to_thread(store.queue.release, worker, releases)
             del self._releases[: len(releases)]
             self.held -= {claim.id for claim in releases}
-
-    def _claim(self, store: Store, room: int) -> list[Claim]:
-        free = store.queue.has_free(self.route.name)
-        return store.queue.claim(self.route.name, store.replicas.instance, room) if free else []
 
     def _is_halted(self) -> bool:
         return self.halted or time.time() < self.caller.backoff_until
