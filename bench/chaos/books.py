@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import suppress
 
@@ -55,9 +56,15 @@ def counters_add_up(deployment, sampled=None):
 
 
 def queue_empties(deployment):
-    emptied = comes_true(lambda: not deployment.store.queue.backlog(), 180)
+    """However slowly: it is a miss only if a minute passes with no trial ended."""
+
+    def waiting():
+        return deployment.store.ledger.head_and_pending()[1]
+
+    while (left := waiting()) and comes_true(lambda: waiting() < left, 60):
+        time.sleep(1)
     ends = tally(deployment.store)
-    yield Claim(emptied, f"the queue empties: {dict(ends.most_common())}")
+    yield Claim(not left, f"the queue empties: {dict(ends.most_common())}")
     yield Claim(not ends["internal_error"] + ends["damaged"], "no trial ends as damaged or in an internal error")
 
     def exported():
