@@ -4,9 +4,10 @@ import asyncio
 import os
 import resource
 import signal
+import subprocess
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ from fairmirror.errors import UserError
 from fairmirror.listeners import bind
 from fairmirror.logs import configure_logs
 from fairmirror.settings import Settings
+from fairmirror.store import Store, StoreUnavailable
+from fairmirror.store.database import Database
 from fairmirror_cli.processes import Child
 
 if TYPE_CHECKING:
@@ -62,8 +65,13 @@ def work_off(worker: "Worker", carry_on: Callable[[], bool]) -> bool:
 
 
 def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
+    if role == "migrate":
+        Store(settings).database.close()
+        return
     if role != "estimator":
         settings.require_routes()
+    if role in ("gateway", "serve"):
+        _migrate_apart(settings, flags)
     configure_logs("gateway" if role == "serve" else role, settings.log_level)
     with suppress(ValueError, OSError):  # each call in flight holds two sockets
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -78,6 +86,14 @@ def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
     except Exception as error:
         log.critical("crashed", error=error)  # a traceback could quote an applicant
         raise SystemExit(1) from None
+
+
+def _migrate_apart(settings: Settings, flags: Sequence[str]) -> None:
+    """Alembic would cost a gateway a tenth of its memory for life. Any fault shows again when it opens the store."""
+    with closing(Database(settings)) as database, suppress(StoreUnavailable):
+        if not database.is_up_to_date():
+            with Child("migrate", *flags, output=subprocess.DEVNULL) as child:
+                child.process.wait()
 
 
 async def _serve(settings: Settings, flags: Sequence[str], stop: asyncio.Event) -> None:

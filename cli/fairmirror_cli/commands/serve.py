@@ -14,6 +14,7 @@ ROLES = {
     "gateway": "Run the gateway alone: it forwards production calls and samples them.",
     "worker": "Run a worker alone: it makes the shadow calls.",
     "estimator": "Run the estimator alone: verdicts, metrics, alerts and reports.",
+    "migrate": "Make or upgrade the store, and exit. The services also do this when they start.",
 }
 
 

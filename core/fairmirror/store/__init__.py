@@ -7,7 +7,7 @@ from fairmirror.errors import UserError
 from fairmirror.records import Act
 from fairmirror.settings import Settings, read_secret
 from fairmirror.store.budget import Budget
-from fairmirror.store.database import REVISION, Database, StoreUnavailable, migrate, revision_of
+from fairmirror.store.database import Database, StoreUnavailable, migrate, revision_of
 from fairmirror.store.evidence import Evidence
 from fairmirror.store.halts import Halts
 from fairmirror.store.keys import (
@@ -34,7 +34,8 @@ class Store:
         self.settings = settings
         self.database = database = Database(settings)
         try:
-            _bring_up_to_date(settings, database)
+            if not database.is_up_to_date():
+                _bring_up_to_date(settings, database)
             with database.read() as connection:
                 self.keys = keys = Keys(settings, database, connection)
         except UserError:
@@ -78,9 +79,6 @@ class Store:
 
 
 def _bring_up_to_date(settings: Settings, database: Database) -> None:
-    with database.read() as connection:
-        if revision_of(connection) == REVISION:
-            return
     with database.exclusive() as connection:
         is_new = not revision_of(connection)  # asked again, since another replica may have got here first
         migrate(connection)

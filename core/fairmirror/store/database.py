@@ -55,6 +55,10 @@ class Database:
                 connection.execute(text("SELECT pg_advisory_xact_lock(:lock)"), {"lock": SETUP_LOCK})
             yield connection
 
+    def is_up_to_date(self) -> bool:
+        with self.read() as connection:
+            return revision_of(connection) == REVISION
+
     def insert(self, table: Table) -> "Insert":
         """An INSERT that can take ON CONFLICT, which both databases spell alike."""
         statement: Insert = import_module(f"sqlalchemy.dialects.{self._engine.name}").insert(table)

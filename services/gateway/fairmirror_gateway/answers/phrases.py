@@ -22,7 +22,7 @@ LOAN = (
     LOAN_KIND + r"(?:loan|application|mortgage|file|refinance|refi|case|applicant|borrowers?|transaction|deal|heloc"
     r"|request(?! for (?!(?:an? )?(?:loan|mortgage|refi|credit|financing|\$))))\b(?!')(?: #?[a-z-]{0,4}\d[\w-]*+)?"
 )
-OWNER = r"(?:the(?: (?:applicant|borrower)'s)?|this|your|his|her|their|(?:the |this |m[rs]s?\.? )?(?:[\w-]{1,30}+ )?[\w-]{1,30}+'s?)"
+OWNER = r"(?:the|this|your|his|her|their|(?:the |this |m[rs]s?\.? )?(?:[\w-]{1,30}+ )?[\w-]{1,30}+'s?)"
 _OBJECT = (
     rf"(?: (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product))| it\b| this one| this\b(?! time)| you\b)?+"
 )

@@ -21,7 +21,8 @@ _VULGAR_FRACTION = re.compile(r"(?=[¼-¾⅛-⅞])")
 _STRUCK_OUT = re.compile(r"~~[^~\n]++~~|\[ \][^\[\n]*+|\[x\]|\\(?:boxed|textbf|text)\b|\\[()\[\]]?|```[a-z]*+")
 # Only capitals tell a person from a thing, so a name that is being decided on is replaced before they go.
 _NAMED_OBJECT = re.compile(
-    r"( (?:approv|declin)(?:e|ing)| (?:deny|reject)(?:ing)?) (?:M[rs]s?\.|[A-Z][a-z]++) [A-Z][a-z][\w-]*+(?='s| at | for )"
+    r"( (?:approv|declin)(?:e|ing)| (?:deny|reject)(?:ing)?)"
+    r" (?:M[rs]s?\.|[A-Z][a-z]++) [A-Z][a-z][\w-]*+(?='s| at | for )"
 )
 _SPACES = re.compile(r"  +")
 _SHORT_FORMS = {"can't": "cannot", "can not ": "cannot ", "won't": "will not", "n't": " not", "i'm": "i am"}
