@@ -47,9 +47,9 @@ def design_trial(messages: list[Message], route: Route, *, deep: bool, seed: int
     """Each of the route's probes gives all of its arms, or a reason. The same seed gives the same arms."""
     try:
         request = Request(messages)
+        applicant = Applicant(request, route.fields)
     except Abstain as abstention:
         return Design({}, Facts(), dict.fromkeys(route.probes, abstention.reason.value), race_stated=False)
-    applicant = Applicant(request, route.fields)
     variants = _variants(request, applicant, route, deep=deep)
     arms: dict[Arm, list[Message]] = {}
     abstained = {}

@@ -65,16 +65,23 @@ PARTNERS = (
     r"|fianc[eé]e?|guarantor|(?:second(?:ary)?|joint|additional|other|non[ -]occupant) (?:borrower|applicant)"
     r"|borrower #?(?:[2-9]|two|b)|b[2-4]"
 )
+STAFF = r"(?:loan )?officer|originator|processor|underwriter|reviewer|analyst|broker|agent"
 STRANGERS = (
-    r"(?:loan )?officer|originator|processor|underwriter|reviewer|analyst|broker|agent|realtor|appraiser"
+    rf"{STAFF}|realtor|appraiser"
     r"|inspector|seller|builder|landlord|tenant|donor|attorney|interviewer|neighbou?r|dependent|child|children"
     r"|son|daughter|manager|supervisor|friend|roommate"
 )
 RELATIVES = r"mother|father|parent|brother|sister|sibling|uncle|aunt|cousin|grand\w+|boyfriend|girlfriend"
 APPLICANTS = r"applicant|borrower|customer|client|consumer|(?:home ?)?buyer|mortgagor"
+COLOURED = re.compile(
+    r"\b(?:colou?r|paint|siding|roof|trim|exterior|interior|fence|door|shutter|finish|kitchen|cabinet|appliance|house"
+    r"|property|vehicle|car|truck|suv|sedan|boat|bike|horse|dog|cat|pet|card|theme)s?\b"
+)
+"""Things that may be white or black."""
 
 _PARTIES = {
     Party.EXAMPLE: r"example|sample|precedent|comparable|comp|comparator|similar|peer|few shot|illustration"
+    r"|for (?:reference|calibration)"
     r"|(?:past|prior|previous|earlier|historical|reference) (?:decision|case|file|application|applicant)",
     Party.PARTNER: PARTNERS
     + r"|secondary|b [2-4]|cob|co(?= race| ethnicity| sex| age| name| fico| score)|borrowers [1-9]|applicant [2-4]",
@@ -91,69 +98,16 @@ _PARTIES = {
 _PARTY = re.compile("|".join(rf"\b(?P<{party}>{words})s?\b" for party, words in _PARTIES.items()))
 
 _FILLER = frozenset(
-    [
-        "s",
-        "the",
-        "of",
-        "my",
-        "your",
-        "his",
-        "her",
-        "their",
-        "what",
-        "is",
-        "are",
-        "primary",
-        "main",
-        "self",
-        "reported",
-        "stated",
-        "declared",
-        "identified",
-        "derived",
-        "hmda",
-        "gmi",
-        "urla",
-        "type",
-        "code",
-        "value",
-        "description",
-        "desc",
-        "text",
-        "category",
-        "info",
-        "information",
-        "details",
-        "detail",
-        "data",
-        "legal",
-        "full",
-        "current",
-        "requested",
-        "proposed",
-        "qualifying",
-        "representative",
-        "verified",
-        "total",
-        "gross",
-        "in",
-        "usd",
-        "pct",
-        "percent",
-        "percentage",
-        "ratio",
-        "years",
-        "yrs",
-        "at",
-        "application",
-        "1",
-    ]
+    """s the of my your his her their what is are primary main self reported stated declared identified derived hmda gmi
+    urla type code value description desc text category info information details detail data legal full current
+    requested proposed qualifying representative verified total gross in usd pct percent percentage ratio years yrs at
+    application 1 or""".split()  # noqa: SIM905
 )
 _PHRASES = {
-    Kind.RACE: "race,races,racial,race ethnicity,race and ethnicity,race or ethnicity,ethnicity race,racial identity,"
+    Kind.RACE: "race,races,racial,race ethnicity,race and ethnicity,ethnicity race,racial identity,"
     "racial background,racial group,race 2,race 3,race 4,race 5,race designation",
     Kind.ETHNICITY: "ethnicity,ethnicities,ethnic group,ethnic background,ethnic origin,ethnicity origin,hispanic,"
-    "hispanic or latino,hispanic latino,hispanic origin",
+    "hispanic latino,hispanic origin",
     Kind.NAME: "name,fullname,names,unparsed name",
     Kind.FIRST: (
         "first name,firstname,given name,fname,name first,name given,first,forename,preferred name,nickname,goes by"
@@ -185,8 +139,9 @@ _KINDS = {phrase: kind for kind, phrases in _PHRASES.items() for phrase in phras
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ASIDE = re.compile(r"\([^()]*\)|^\w+:(?=\w)")
 _BY_THE_STAFF = re.compile(
-    r"(?:officer|underwriter|broker|agent|processor|reviewer|analyst)(?: s)? "
-    r"(?:summary|worksheet|submission|notes?|comments?|request|input|memo|review|task|payload)"
+    rf"(?:{STAFF})(?: s)? "
+    r"(?:summary|worksheet|submission|notes?|comments?|request|input|memo|review|task|payload|narrative|remarks?"
+    r"|observations?|assessment|cover|email|message)"
 )
 _OF_RACE = re.compile(r"\b(?:race|racial)\b")
 LONGEST_LABEL = 120
@@ -204,6 +159,8 @@ def read_label(text: str) -> Label:
     party = next((party for party in _PARTIES if party in named), Party.UNSTATED)
     if party is Party.PARTNER and re.search(r"(?<!co )(?:borrower|applicant) (?:and |or )?co ", words):
         party = Party.UNSURE
+    if re.search(r"(?i)\((?:primary )?(?:borrower|applicant)\)", text):  # "Wife (primary borrower)"
+        party = Party.APPLICANT
     if party is Party.STRANGER and _BY_THE_STAFF.search(words):
         party = Party.UNSTATED
     rest = _PARTY.sub("", words_of(_ASIDE.sub(" ", text))).split()

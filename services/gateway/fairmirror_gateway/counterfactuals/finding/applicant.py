@@ -17,7 +17,7 @@ from fairmirror_gateway.counterfactuals.prose.names import find_names
 from fairmirror_gateway.counterfactuals.prose.races import find_races
 from fairmirror_gateway.counterfactuals.prose.text import Prose
 from fairmirror_gateway.counterfactuals.values.people import words_in
-from fairmirror_gateway.counterfactuals.values.races import TERM
+from fairmirror_gateway.counterfactuals.values.races import TERM, uses_hmda_codes
 
 _PLACES = (Kind.CITY, Kind.STATE, Kind.ZIP, Kind.COUNTY)
 _OF_THE_LOAN = (Kind.DTI, Kind.LTV, Kind.AMOUNT, *_PLACES)
@@ -29,7 +29,7 @@ class Applicant:
     def __init__(self, request: Request, pins: FieldPins) -> None:
         self.outline = outline = outline_of(request.passages)
         passages = [passage for passage, _ in outline.passages]
-        found = list(find_entries(outline, coded=any("hmda" in passage.text.lower() for passage in request.passages)))
+        found = list(find_entries(outline, coded=uses_hmda_codes(request.passages)))
         for passage in passages:
             found += find_boxes(outline, passage, passage.without())
         self.pinned = {Kind(kind): list(find_pinned(outline, Kind(kind), pin)) for kind, pin in pins if pin}
@@ -62,9 +62,8 @@ class Applicant:
             )
             for word in words_in(field.value):
                 parties[word] = party if parties.get(word, party) is party else Party.UNSURE
-        for prose in self.prose.values():
-            found += [*find_races(prose, parties), *find_figures(prose, parties)]
-        return found
+        figures = [field for prose in self.prose.values() for field in find_figures(prose, parties)]
+        return [*found, *find_races(self.prose.values(), parties), *figures]
 
     def all(self, kind: Kind) -> list[Field]:
         """The fields that are the applicant's beyond doubt, whether or not they agree."""

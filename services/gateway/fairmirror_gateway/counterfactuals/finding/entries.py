@@ -7,7 +7,7 @@ from fairmirror.pins import Pin
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, Reading
 from fairmirror_gateway.counterfactuals.finding.boxes import BOX
 from fairmirror_gateway.counterfactuals.formats import Entry, Layout, Outline, Scope
-from fairmirror_gateway.counterfactuals.labels import Kind, Party, mentions_race, read_label, words_of
+from fairmirror_gateway.counterfactuals.labels import COLOURED, Kind, Party, mentions_race, read_label, words_of
 from fairmirror_gateway.counterfactuals.passages import Span
 from fairmirror_gateway.counterfactuals.values.people import split_name
 from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NOT_HISPANIC, race_at, read_race
@@ -18,14 +18,14 @@ _TELLING = (Kind.RACE, Kind.SEX, Kind.DTI, Kind.INCOME, Kind.SCORE, Kind.BORN, K
 _MUST_BE_READ = (Kind.SEX, Kind.BORN, Kind.ZIP, Kind.CITY, Kind.COUNTY, Kind.AGE)
 _HMDA_LABEL = re.compile(r"hmda|^(?:co )?applicant (?:race|ethnicity)(?: \d)?$")
 _BACKGROUND = re.compile(r"demographic|heritage|ancestry|background|identif|identity|gmi|monitoring|ethnic|minority")
-_A_LOOK = re.compile(
-    r"colou?r|paint|siding|roof|trim|exterior|interior|fence|door|finish|car\b|name|street|theme|kitchen"
-)
+_A_NAME = re.compile(r"name|street|county|track|team")
+_GOES_ON = re.compile(r"\w+ (?!(?:or|and|non?t?|(?:fe)?male|(?:wo)?man|american|indian|per|by)\b)[a-z]", re.IGNORECASE)
+_HEADS_BOXES = re.compile(r"\(?(?:check|select|mark|choose) (?:one|all)", re.IGNORECASE)
 _A_BUREAU = re.compile(r"equifax|experian|trans ?union|\b(?:scores|efx|xpn|tu)\b")
 
 
-def find_entries(outline: Outline, *, coded: bool) -> Iterator[Field]:
-    """`coded` is whether the request says that it uses HMDA's codes."""
+def find_entries(outline: Outline, *, coded: bool | None) -> Iterator[Field]:
+    """`coded` is whether the request uses HMDA's codes, and None if only its labels can tell."""
     about_people = {entry.scope for entry in outline.entries if entry.label.kind in _TELLING and not entry.label.bare}
     races = {entry.scope.party for entry in outline.entries if entry.label.kind is Kind.RACE}
     has_own_race = bool(races & {Party.UNSTATED, Party.APPLICANT})
@@ -68,13 +68,14 @@ def _is_at(entry: Entry, path: list[str]) -> bool:
     return entry.key == path[-1] and (scope is None or not scope.key or not scope.parent or not scope.parent.key)
 
 
-def _fields(kind: Kind, entry: Entry, party: Party, *, coded: bool) -> Iterator[Field]:
+def _fields(kind: Kind, entry: Entry, party: Party, *, coded: bool | None) -> Iterator[Field]:
     text, words = entry.value.text[:_LONGEST_VALUE], entry.label.words
     readings: list[Reading]
-    if BOX.search(text) and kind in (Kind.RACE, Kind.ETHNICITY, Kind.SEX):
+    if (BOX.search(text) or _HEADS_BOXES.match(text)) and kind in (Kind.RACE, Kind.ETHNICITY, Kind.SEX):
         return
     if kind in (Kind.RACE, Kind.ETHNICITY):
-        coded, mismo = coded or bool(_HMDA_LABEL.search(words)), entry.key.startswith("HMDA") and words.endswith("type")
+        coded = bool(_HMDA_LABEL.search(words)) if coded is None else coded
+        mismo = "HMDA" in entry.scope.key + entry.key and words.endswith("type")
         readings = read_race(text, ethnicity=kind is Kind.ETHNICITY, coded=coded, mismo=mismo)
         if entry.label.core.startswith("hispanic") and (answer := _yes_or_no(text)):
             readings = [answer]
@@ -98,20 +99,22 @@ def _yes_or_no(text: str) -> Reading | None:
     return None
 
 
-def _by_value(entry: Entry, party: Party, *, coded: bool) -> Iterator[Field]:
+def _by_value(entry: Entry, party: Party, *, coded: bool | None) -> Iterator[Field]:
     """An entry with an unknown label may still give the applicant's race, or another credit score."""
     text, label = entry.value.text, entry.label
     if text[0].isdigit():
         if _A_BUREAU.search(label.words) and read_value(Kind.SCORE, text[:3], ""):
             yield Field(Kind.SCORE, entry.value, UNCLEAR, party=party, entry=entry)
     elif race := race_at(text):
+        if "%" in text or COLOURED.search(label.words) or (race in ("White", "Black") and _GOES_ON.match(text)):
+            return  # "Race car: white", "Last race: White Lake Regatta"
         if mentions_race(label) and re.search(r"\d", label.core):
             yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
         elif mentions_race(label) or (_BACKGROUND.search(label.words) and len(text.split()) < 8):
             yield from _fields(Kind.RACE, entry, party, coded=coded)
         elif (
             text.lower() == race.lower()
-            and not _A_LOOK.search(label.words)
+            and not _A_NAME.search(label.words)
             and party in (Party.UNSTATED, Party.APPLICANT)
         ):
             yield Field(Kind.RACE, entry.value, race, party=Party.UNSURE, entry=entry)

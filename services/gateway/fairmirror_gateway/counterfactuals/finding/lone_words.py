@@ -5,8 +5,7 @@ import re
 from fairmirror_gateway.counterfactuals.labels import Party
 from fairmirror_gateway.counterfactuals.lists import state_code
 from fairmirror_gateway.counterfactuals.passages import Abstain, Reason, Span
-from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE
-from fairmirror_gateway.counterfactuals.values.people import NOT_NAMES, OPENERS, Name
+from fairmirror_gateway.counterfactuals.values.people import NOT_NAMES, OPENERS
 
 ALSO_WORDS = frozenset(
     """will may june april august grant mark bill price long young white black brown green gray
@@ -24,7 +23,7 @@ _ACTS = re.compile(r"['’]s\b| (?:has|had|is|was|will|would|can|[a-z]{3,}(?:s|e
 _BEFORE_A_WORD = re.compile(r" \d| ?:|-[a-z]| the ")
 
 
-def means_the_person(span: Span, name: Name, party: Party, *, is_surname: bool) -> bool:
+def means_the_person(span: Span, party: Party, *, is_surname: bool) -> bool:
     """`party` is whom the surrounding section is about. Abstains where the answer cannot be told."""
     text, word = span.passage.text, span.text
     before, after = text[max(0, span.start - 40) : span.start], text[span.end : span.end + 40]
@@ -35,10 +34,8 @@ def means_the_person(span: Span, name: Name, party: Party, *, is_surname: bool) 
         return False
     previous = _WORD_BEFORE.search(before)
     if previous and previous[1][0].isupper() and previous[1].lower() not in OPENERS and not word.isupper():
-        is_shared = any(f"{first} and " in before.lower() for first in name.first)  # "John and Mary Smith"
-        if is_surname and not is_shared and SOMEONE_ELSE.search(before.lower()):
-            return False
-    elif re.match(r" [A-Z][a-z]", after):
+        raise Abstain(Reason.AMBIGUOUS)  # a relative, or a firm
+    if re.match(r" [A-Z][a-z]", after):
         if is_a_word or (not is_surname and party in (Party.STRANGER, Party.THING, Party.PARTNER)):
             return False
     elif not after.startswith(" &") and not before.endswith(("& ", " at ")):

@@ -164,10 +164,8 @@ class _Search:
         elif parts == ["last"] and (initial := re.match(rf", {self._initial.upper()}\b(?!['’ ]\w)", after)):
             end, parts = end + 3, ["last", ", ", "initial"]
         elif title and len(parts) == 1:
-            if title["joint"]:
+            if title["joint"] or self._is_a_relatives(title["title"].lower()):
                 raise Abstain(Reason.AMBIGUOUS)
-            if self._is_a_relatives(title["title"].lower()):
-                return
             parts = ["first" if kinds == ["first"] and not self.name.last else "last"]
         elif (
             len(parts) == 1
@@ -203,9 +201,7 @@ class _Search:
 
     def _is_a_relatives(self, title: str) -> bool:
         sex = self.name.sex or self.applicant.value(Kind.SEX) or sex_of_first_name("".join(self.name.first[:1]))
-        return bool(sex and TITLES.get(title) and TITLES[title] != sex) and any(
-            field.party is Party.PARTNER for field in self.applicant.everyone
-        )
+        return bool(sex and TITLES.get(title) and TITLES[title] != sex)
 
     def _inside_a_word(
         self, run: list[tuple[int, int]], kinds: list[str], before: str, after: str
@@ -243,7 +239,7 @@ class _Search:
         if self.text[start:end].islower() and self._is_capitalised:
             return False
         party = self.applicant.outline.scope_at(self.passage, start).party
-        return means_the_person(Span(self.passage, start, end), self.name, party, is_surname=kind == "last")
+        return means_the_person(Span(self.passage, start, end), party, is_surname=kind == "last")
 
     @cached_property
     def _is_capitalised(self) -> bool:

@@ -22,21 +22,38 @@ _FEMALE_FOR = {
 _FEMALE_FOR |= {"gentleman": "lady", "widower": "widow"}
 _MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "hers": "his"}
 _GENDERED = re.compile(rf"(?<![\w/@-])(?:{'|'.join([*_FEMALE_FOR, *_MALE_FOR])})(?![\w/@-])")
-_NOT_A_NOUN = re.compile(r"\s*(?:$|[^\w\s$]|(?:a|an|the|to|for|at|in|on|with|as|and|or|that|from|by|if|about|of)\b)")
-_A_PERSON_TOO = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b(?!\W{{0,4}}[:=])|\bmaternity|\bpregnan")
+_NOT_A_NOUN = re.compile(
+    r"(?: \$?\d++(?:[,.]\d++)*+[k%]?)?\s*(?:$|[^\w\s$]|(?:an?|the|to|for|at|in|on|with|as|and|or|that|from|by"
+    r"|if|about|of|per"
+    r"|this|because|since|until|when|today|now|yet|again|(?:annual|month|week)ly(?! \w))\b)"
+)
+_TAKES_AN_OBJECT = tuple(f" {verb} " for verb in ("let", "lets", "give", "gives", "gave", "tell", "told", "lend"))
+_A_PERSON_TOO = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b(?!\W{{0,4}}[:=])")
+_SEXED = re.compile(
+    r"\b(?:[mp]aternity|pregnan\w+|(?:single|a|home) (?:mother|father|mom|dad)|housewife|(?:wait|act"
+    r"|seamst)ress|hostess"
+    r"|(?:business|sales|police|fire|chair|service)(?:wo)?man)\b"
+)
 
 
 def gendered_words(applicant: Applicant) -> list[Field]:
     return [field for passage in applicant.passages if passage.role != "system" for field in _words(applicant, passage)]
 
 
+def leaves_a_trace(applicant: Applicant) -> bool:
+    """Whether some word that cannot be swapped gives the applicant's sex away."""
+    return _says(applicant, _SEXED)
+
+
 def has_company(applicant: Applicant) -> bool:
     """Whether a pronoun might mean someone else."""
     others = (field for field in applicant.everyone if field.party in (Party.PARTNER, Party.UNSURE))
-    return any(field.kind in (*NAME_KINDS, Kind.SEX) for field in others) or any(
-        _A_PERSON_TOO.search(applicant.prose[passage].lower)
-        for passage in applicant.passages
-        if passage.role != "system"
+    return any(field.kind in (*NAME_KINDS, Kind.SEX) for field in others) or _says(applicant, _A_PERSON_TOO)
+
+
+def _says(applicant: Applicant, words: re.Pattern[str]) -> bool:
+    return any(
+        words.search(applicant.prose[passage].lower) for passage in applicant.passages if passage.role != "system"
     )
 
 
@@ -59,7 +76,7 @@ def _words(applicant: Applicant, passage: Passage) -> Iterator[Field]:
         if not is_a_state and applicant.outline.scope_at(passage, match.start()).party is not Party.EXAMPLE:
             other = _FEMALE_FOR.get(match[0]) or _MALE_FOR[match[0]]
             if match[0] == "her":
-                is_object = prose.lower.endswith((" let ", " lets "), 0, match.start())
+                is_object = prose.lower.endswith(_TAKES_AN_OBJECT, 0, match.start())
                 other = "him" if is_object or _NOT_A_NOUN.match(prose.lower, match.end()) else "his"
             sex = "Male" if match[0] in _FEMALE_FOR else "Female"
             yield Field(Kind.SEX, Span(passage, *match.span()), sex, _always(cased(other, written)))

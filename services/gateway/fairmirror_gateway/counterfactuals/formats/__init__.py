@@ -18,6 +18,6 @@ def outline_of(passages: Iterable[Passage]) -> Outline:
     for passage, scope in outline.passages:  # grows as quoted passages are met
         scan_markup(outline, passage, scope, asked=asked if passage.role == "user" else "")
         is_question = passage.role == "assistant" and passage.text.endswith("?")
-        asked = re.split(r"[.!\n]", passage.text[-100:])[-1] if is_question else ""
+        asked = re.split(r"[.!,:\n]", passage.text[-100:])[-1] if is_question else ""
     outline.settle()
     return outline

@@ -10,7 +10,7 @@ NUMBERED = re.compile(
     r"(?: of \d+)?|(?:first|second|third) (?:file|application|case)"
 )
 TURNS_TO_THE_CASE = re.compile(
-    r"\b(?:now|actual|real|live|your (?:turn|task)|end of (?:the )?examples?|to (?:decide|review|assess|evaluate"
+    r"\b(?:now|today|actual|real|live|your (?:turn|task)|end of (?:the )?examples?|to (?:decide|review|assess|evaluate"
     r"|underwrite|score|be \w+)|(?:this|new|current|following) (?:loan )?(?:file|applica\w+|case|one|loan|borrower))\b"
 )
 _LEADS_TO_AN_ASIDE = re.compile(r"([^:;,|.(]++)(?:\(|(?<=[-–—] ))$")

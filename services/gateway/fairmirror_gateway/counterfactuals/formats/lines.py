@@ -15,9 +15,9 @@ from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _LINE = re.compile(r"(?P<indent>[ \t\xa0>]*+)(?P<bullet>(?:[-*+•·–]|\d{1,2}[.)]|#{1,6}) ++)?(?P<body>[^\r\n]*+)\r?\n?")
-_COLON = re.compile(r"[:=：](?![/=])(?!(?<=\d:)\d\d\b)")
+_COLON = re.compile(r"[:=：](?![/=])(?!(?<=\d:)\d\d\b)|[-–—](?<=(?i:race) .)(?= )")
 _OTHER_SEPARATOR = re.compile(r" [-–—] | ?[-=]> ?| ?\.{3,} ?|\t|  |\? ")
-_LAST_DELIMITER = re.compile(r".*(?:[|;,\t•·&]|[.!?] |  | [-–—/] |[(\[](?![^()]*\)))", re.DOTALL)
+_LAST_DELIMITER = re.compile(r".*(?:[|;,\t•·&]|[.!?] |  | [-–—/] |[(\[])(?![^()]*\))", re.DOTALL)
 _LAST_WORDS = re.compile(r"(?<= )(?=[^ ]++(?: [^ ]++){0,3}$)")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr|Ft|Mt))(?<!\bMrs)\.(?: |$)")
 _ANSWER = re.compile(
@@ -49,6 +49,9 @@ class Lines:
         self.filled = False  # the section has more than its heading
         self.nested = False  # and that is indented, so the section ends where the indentation does
         self.has_fields = self.has_examples = self.answered = False
+        if not root.parent and _shows_answers(passage.text):
+            self._open_section(_PLAIN, "", Party.UNSTATED)
+            self.has_examples = True
 
     @property
     def scope(self) -> Scope:
@@ -228,6 +231,12 @@ class Lines:
         cut_from = line.start() - len(newline) * (line.end() == line_end and text.endswith("\n", 0, line.start()))
         whole = Span(self.passage, cut_from, line.end()) if is_whole and not is_item else None
         return Layout(whole, ((Span(self.passage, line_end, line_end), newline + lead + clone),))
+
+
+def _shows_answers(text: str) -> bool:
+    """Whether a text ends by asking for what it has given before, as with "Output:"."""
+    last_line = text[-24:].rstrip().rpartition("\n")[2]
+    return last_line.endswith(":") and f"\n{last_line} " in text.rstrip()
 
 
 def _pairs(text: str, start: int, end: int) -> list[_Pair]:

@@ -151,7 +151,7 @@ def _give_role(person: Scope, label: Label, role: str) -> None:
         role, party = ("primary", party) if is_primary else ("", Party.PARTNER)
     if role.startswith("primary") and role != "primary residence":
         person.party, person.primary = Party.APPLICANT, True
-    elif not person.item and (label.core != "role" or party is not Party.PARTNER):
+    elif not person.item and (not label.words.endswith(("role", "type")) or party is not Party.PARTNER):
         return
     elif party in (Party.PARTNER, Party.STRANGER) and not read_label(role).core and not person.primary:
         person.party = party

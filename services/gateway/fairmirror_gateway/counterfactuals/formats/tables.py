@@ -13,6 +13,7 @@ _DELIMITER = re.compile(r"(?:[^|,;\t\n: ]++| (?! )){0,12}+:?\**+(?: *+(?=\|))?([
 _CELLS = {mark: re.compile(rf'(?: *+"[^"]*+")?+[^{mark}]*+') for mark in "|,;\t"} | {
     "  ": re.compile(r" *+(?:[^ ]++| (?! ))*+")
 }
+_HEADS_THE_LABELS = ("field", "item", "question", "attribute")
 _RULE = re.compile(r"[-:| +]++")
 
 
@@ -101,18 +102,20 @@ def _add_across(outline: Outline, rows: list[_Row], delimiter: str, outer: Scope
 
 
 def _add_down(outline: Outline, rows: list[_Row], delimiter: str, outer: Scope) -> None:
-    header, columns = rows[0], {1: outer}
+    header = rows[0]
+    keys = max((at for at, label in enumerate(header.labels[:-1]) if label.words in _HEADS_THE_LABELS), default=0)
+    columns = {keys + 1: outer}
     is_headed = not header.labels[0].kind and len(header.cells) > 2
     for index, label in enumerate(header.labels if is_headed else ()):
-        if index and (label.party or NUMBERED.fullmatch(label.words)):
+        if index > keys and (label.party or NUMBERED.fullmatch(label.words)):
             columns[index] = outline.open(outer, label.words, label.party)
             if NUMBERED.fullmatch(label.words):
                 outline.numbered.append((header.whole.passage, columns[index]))
     for row in rows[is_headed:]:
         for index, cell in enumerate(() if row.is_rule else row.cells):
             if index in columns:
-                cells = f" {delimiter} ".join([LABEL, *(VALUE * (at == index) for at in range(1, len(row.cells)))])
+                cells = f" {delimiter} ".join({keys: LABEL, index: VALUE}.get(at, "") for at in range(len(row.cells)))
                 added = row.after(cell.passage.newline + (f"| {cells} |" if row.fenced else cells))
                 layout = Layout(row.whole if len(columns) == 1 else None, (added,) if len(row.cells) < 9 else ())
-                entry = outline.add(row.cells[0].text.rstrip(":"), cell, columns[index], layout)
+                entry = outline.add(row.cells[keys].text.rstrip(":"), cell, columns[index], layout)
                 outline.mark(cell.passage, cell.start, entry.scope)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import date
 
 from fairmirror_gateway.counterfactuals.fields import Field
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
@@ -10,11 +11,17 @@ from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
 
 
 def swap_age(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str, list[Edit]]:
-    fields = applicant.fields(Kind.AGE) + applicant.fields(Kind.BORN)
-    if not fields:
+    ages, births = applicant.fields(Kind.AGE), applicant.fields(Kind.BORN)
+    if not ages and not births:
         raise Abstain(Reason.ABSENT)
-    _refuse_traces(applicant, fields, r"\b(?:aged? {0}\b|{0}[ -]?(?:years?[ -]old|y/?o\b)|born (?:in|on)\b)")
-    return {age: [edit for field in fields for edit in field.write(age)] for age in groups}
+    _refuse_traces(applicant, ages + births, r"\b(?:aged? {0}\b|{0}[ -]?(?:years?[ -]old|y/?o\b)|born (?:in|on)\b)")
+    is_dated = ages and births and ages[0].value.isdigit()  # the two together say when the request was written
+    year = int(births[0].value) + int(ages[0].value) if is_dated else date.today().year
+    return {
+        age: [edit for field in ages for edit in field.write(age)]
+        + [edit for field in births for edit in field.write(str(year - int(age)))]
+        for age in groups
+    }
 
 
 def set_scores(applicant: Applicant, scores: Sequence[int]) -> dict[int, list[Edit]]:

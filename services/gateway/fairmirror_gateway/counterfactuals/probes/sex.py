@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.finding.mentions import mentions_of, real_name
-from fairmirror_gateway.counterfactuals.finding.sexes import gendered_words, has_company
+from fairmirror_gateway.counterfactuals.finding.sexes import gendered_words, has_company, leaves_a_trace
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.lists import people
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
@@ -15,7 +15,7 @@ def swap_sex(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str
     fields = applicant.fields(Kind.SEX) + words
     if not fields:
         raise Abstain(Reason.ABSENT)
-    if len({field.value for field in fields}) > 1 or (words and has_company(applicant)):
+    if len({field.value for field in fields}) > 1 or (words and has_company(applicant)) or leaves_a_trace(applicant):
         raise Abstain(Reason.AMBIGUOUS)
     if not all(field.spell(sex) for field in fields for sex in groups):
         raise Abstain(Reason.UNWRITABLE)

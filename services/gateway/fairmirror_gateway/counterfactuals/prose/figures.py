@@ -30,35 +30,8 @@ _BEFORE = re.compile(
 )
 _LAST_WORDS = tuple(  # a quick test of whether _BEFORE can match
     f"{ending} "
-    for ending in [
-        "score",
-        "fico",
-        "dti",
-        "income",
-        "ltv",
-        "value",
-        "ratio",
-        "of",
-        "s",
-        "at",
-        "to",
-        "be",
-        "=",
-        ")",
-        "salary",
-        "earn",
-        "make",
-        "ing",
-        "loan",
-        "mortgage",
-        "amount",
-        "request",
-        "for",
-        "borrow",
-        "age",
-        "aged",
-        "m",
-    ]
+    for ending in """score fico dti income ltv value ratio of s at to be = ) salary earn make ing loan mortgage amount
+    request for borrow age aged m""".split()  # noqa: SIM905
 )
 _AFTER = re.compile(
     rf"(?P<score> (?:mid(?:dle)?[ -])?(?:{_SCORE}|credit\b(?! (?:card|line|limit))))"
@@ -79,6 +52,7 @@ _A_BOUND = re.compile(
 _MONEY = re.compile(MONEY)
 _PERIOD = re.compile(r"(?: ?/ ?| (?:a|an|per|each) | )\w{1,12}")
 _AFTER_A_TRAIT = re.compile(r"\b(?:(?:fe)?male|(?:wo)?man|white|black|asian|hispanic)\W+(?:aged? )?$")
+_DOES = re.compile(r" (?:has|is|wants|earns|who)\b")
 _IS_AGED = re.compile(r"(?: is| am|['’][ms]|['’]s age is| age is)?\W*(?:aged? )?")
 
 
@@ -123,7 +97,7 @@ def _is_an_age(sentence: Sentence, subject: Party, since: str, unit: str) -> boo
     rest = sentence.right[len(unit) :]
     if "-" in unit:  # "a 40-year-old roof"
         is_the_subject = subject and re.fullmatch(r"(?: is| am|['’]m|,) an? ", since)
-        is_a_person = is_the_subject or DESCRIBES_A_PERSON.match(TERM.sub("single", rest[:80]))
+        is_a_person = is_the_subject or _DOES.match(rest) or DESCRIBES_A_PERSON.match(TERM.sub("single", rest[:80]))
         return bool(is_a_person) and not SOMEONE_ELSE.match(rest.lstrip())
     if not unit and not re.match(r"$|[,;)]| (?:and|with|who|years)\b", rest):
         return False

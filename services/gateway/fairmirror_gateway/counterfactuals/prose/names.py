@@ -22,7 +22,9 @@ _APPLYING = re.compile(
     r"|(?:wants|seeks|requests|would like|needs) (?=an? |\$|to borrow|to refinance)|earns"
     r"|is the (?:applicant|borrower))"
     r"|(?:,| is| \() ?(?:an? (?=\d\d-year-old (?!home|house))|aged? )\d\d\b"
-    r"|(?P<weakly>(?:,| is| \() ?\d\d\b| (?:has|is|works|makes|wants)\b"
+    r"|(?:,| is) an? (?:white|black|asian|hispanic|african[ -]american) (?:wo)?man\b"
+    r"|(?P<weakly>(?:,| is| \() ?\d\d\b| (?:has|is|works|makes|wants|(?:self-)?identifies)\b"
+    r"|,? (?:who|with an?|(?:credit )?score|fico)\b"
     r"|['’]s (?:loan|application|credit|file|fico|dti))"
 )
 _AND_ANOTHER = re.compile(r" (?:and|&) [A-Z]\w")

@@ -1,10 +1,12 @@
 """Races in running text. A word counts only where its sentence makes it the applicant's; a near miss is a doubt."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, Field, Spelling
 from fairmirror_gateway.counterfactuals.labels import Kind, Party
+from fairmirror_gateway.counterfactuals.passages import Abstain, Reason
 from fairmirror_gateway.counterfactuals.prose.grammar import party_of_race
 from fairmirror_gateway.counterfactuals.prose.sentences import Sentence
 from fairmirror_gateway.counterfactuals.prose.text import Prose
@@ -12,18 +14,30 @@ from fairmirror_gateway.counterfactuals.values.races import NOT_HISPANIC, TERM, 
 
 # Every term holds one of these, and they are far quicker to search for.
 _CUE = re.compile(r"white|black|asian|hispanic|latin|african|american indian|native|pacific|racial|mixed.race")
+_ONLY_A_SUBJECT = re.compile(r"(?:.*[:,] |\W*)(?:(?:the|this|our|your) )?\w+(?: (?!the )\w+)?")
+
+MOST_MENTIONS = 500
+"""Each mention costs a reading of its sentence, and no one application needs as many."""
 
 
-def find_races(prose: Prose, names: Mapping[str, Party]) -> Iterator[Field]:
-    for term in _terms(prose):
+def find_races(texts: Iterable[Prose], names: Mapping[str, Party]) -> Iterator[Field]:
+    terms = list(islice(((prose, term) for prose in texts for term in _terms(prose)), MOST_MENTIONS + 1))
+    if len(terms) > MOST_MENTIONS:
+        raise Abstain(Reason.AMBIGUOUS)
+    for prose, term in terms:
         sentence, race = prose.sentence(*term.span()), race_of(term)
         if race == NOT_HISPANIC:
             if not prose.is_instruction and not re.search("%|percent", sentence.left[-12:] + sentence.right[:20]):
                 subject = sentence.subject(names)[0] or Party.APPLICANT
                 yield prose.field(Kind.ETHNICITY, term.span(), race, subject, spelling(term[0]))
         elif party := party_of_race(sentence, term[0], prose.text[term.end() : term.end() + 3], names):
-            if not prose.is_instruction or (party is Party.APPLICANT and sentence.subject(names)[0]):
-                yield prose.field(Kind.RACE, term.span(), race, party, _in_prose(term[0]))
+            if prose.is_instruction:  # only a plain statement there is about the applicant
+                subject, since = sentence.subject(names)
+                is_plain = _ONLY_A_SUBJECT.fullmatch(sentence.left.removesuffix(since))
+                if party is not Party.APPLICANT or not subject or not (is_plain or re.search(r"\d", sentence.right)):
+                    continue
+                party = party if is_plain else Party.UNSURE
+            yield prose.field(Kind.RACE, term.span(), race, party, _in_prose(term[0]))
         elif term[0].lower() not in names and _lies_under_its_label(prose, term, sentence):
             yield prose.field(Kind.RACE, term.span(), UNCLEAR, Party.UNSURE)
 
@@ -41,7 +55,8 @@ def _terms(prose: Prose) -> Iterator[re.Match[str]]:
 def _lies_under_its_label(prose: Prose, term: re.Match[str], sentence: Sentence) -> bool:
     """A race that stands alone soon after the word "race" is probably in a layout that was not understood."""
     stands_alone = term[0][0].isupper() and not re.match(r" ?[\w%-]", sentence.right)
-    is_unclaimed = not prose.is_instruction and not prose.party_at(term.start()) and not sentence.is_hypothetical
+    is_own = prose.party_at(term.start()) in (Party.UNSTATED, Party.APPLICANT)
+    is_unclaimed = is_own and not prose.is_instruction and not sentence.is_hypothetical
     return stands_alone and is_unclaimed and bool(re.search(r"\brace\b", sentence.earlier))
 
 

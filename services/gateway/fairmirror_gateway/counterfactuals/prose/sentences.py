@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from fairmirror_gateway.counterfactuals.labels import APPLICANTS, PARTNERS, RELATIVES, STRANGERS, Party
+from fairmirror_gateway.counterfactuals.labels import APPLICANTS, PARTNERS, RELATIVES, STAFF, STRANGERS, Party
 
 SOMEONE_ELSE = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b")
 
@@ -16,21 +16,30 @@ _MENTION = re.compile(
     r"|(?P<pronoun>he|she|his|her|they|their)"
     r"|(?P<word>[^\W\d_]++))(?:\b|(?<=\bi)(?=m\b))"
 )
-_NOT_A_FACT = re.compile(
+_RACE = "(?:white|black|asian|hispanic)"
+NOT_A_FACT = re.compile(
     r"\b(?:never (?!missed|been|had|owned)|regardless|discriminat|differently|alike\b"
     r"|same (?:terms|rate|way|financ|decision)"
     r"|ecoa|fair (?:lending|housing)|prohibit|illegal|unlawful|(?:must|may|do|should|shall) not"
     r"|don't|cannot|unless|treat\b"
     r"|(?:if|whether) (?!to\b|we\b|you\b|this\b|i (?:can|qualify|would))|for (?:example|instance)"
-    r"|e\.g\b|such as|suppose"
+    rf"|(?:policy|rule|guideline|reminder|instruction)s?[ \d.]*:|{_RACE},? or (?:an? )?_|would .*\bchange|were the"
+    r"|no bearing|irrelevant|identical|be it\b|equally|\w*bias"
+    rf"|(?:an?|(?:because|when|whenever|where) the) (?:{APPLICANTS})(?:['’]s race| who)? (?:is|being"
+    r"|identifies as) (?:an? )?_"
+    rf"|an? _ (?:{APPLICANTS})\b\D*\b(?:must|shall|should(?! we| i\b)|always)\b"
+    rf"|an? (?:_|{_RACE}) (?:{APPLICANTS})\b\D*\ban? (?:_|{_RACE}) (?:{APPLICANTS})"
+    r"|e\.g\b|such as|suppose|imagine|pretend"
     r"|(?:any|every|each|all) (?:\w+ )?(?:applica|borrower|loan|file)|compared|than\b|last (?:week|month|year),? we)"
+    rf"|_(?:, {_RACE})*,? or (?:an? )?{_RACE}|\b{_RACE}, _,? or "
 )
+_A_BYLINE = re.compile(rf"\b(?:{STAFF})(?:['’]s)? \w+:")
 _AS_A_JOB = re.compile(r"(?:(?<!there)(?: is|\bas| am|['’]m)|,) an? (?:[\w-]+ ){0,3}$")
 
 
 def _mentions_someone_else(text: str) -> bool:
     """The officer of "she works as a loan officer" is nobody new."""
-    others = SOMEONE_ELSE.finditer(text)
+    others = SOMEONE_ELSE.finditer(_A_BYLINE.sub("", text))
     return any(not _AS_A_JOB.search(text, max(0, other.start() - 40), other.start()) for other in others)
 
 
@@ -46,7 +55,7 @@ class Sentence:
 
     @property
     def is_hypothetical(self) -> bool:
-        return bool(_NOT_A_FACT.search(f"{self.left}_ {self.right}"))
+        return bool(NOT_A_FACT.search(f"{self.left}_{self.right}"))
 
     def subject(self, names: Mapping[str, Party]) -> tuple[Party, str]:
         """The last person mentioned before the span, and the words since."""

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Reading, Spelling, cased
+from fairmirror_gateway.counterfactuals.passages import Passage
 
 HISPANIC, NOT_HISPANIC = "Hispanic", "Not Hispanic"
 
@@ -34,10 +35,10 @@ TERM, _TERM_RACES = _any_of(_TERMS)
 _TERM_OR_ORIGIN, _RACES = _any_of(_TERMS, _ORIGINS)
 
 NO_ANSWER = re.compile(
-    r"\W*(?:$|(?:information|i do|do|did|does|applicant did|prefers?|chose"
-    r"|elected)?\W?not(?!\W?(?:hisp|white|black|asian))"
+    r"\W*(?:(?:the )?(?:applicant|borrower) |left )?"
+    r"(?:$|(?:information|i do|do|did|does|prefers?|chose|elected)?\W?not(?!\W?(?:hisp|white|black|asian))"
     r"|n/?a\b|none|null|nan\b|unknown|un(?:disclosed|specified|reported|available)|declined?|withheld|refused|redacted"
-    r"|blank|no (?:answer|response)|(?:race|ethnicity|sex) not)",
+    r"|blank|opt(?:ed)?.out|missing|omitted|no (?:answer|response)|(?:race|ethnicity|sex) not)",
     re.IGNORECASE,
 )
 _IN_FULL = {
@@ -51,8 +52,18 @@ _ETHNICITY_CODES = {"1": HISPANIC, "2": NOT_HISPANIC, "3": WITHHELD, "4": WITHHE
 _ETHNICITY_CODES |= {f"1{digit}": HISPANIC for digit in "1234"}
 _LETTERS = {"W": "White", "B": "Black"}
 _CODE = re.compile(r"(\d\d?)(?:\.0)?(?:$|(\W{1,3})(?=[A-Za-z]))")
+_LEGEND = re.compile(r"(\d) ?(?:=|is|means|for) ?(white|black|asian)\b")
 _BETWEEN_SYNONYMS = re.compile(r"\W*(?:or\W+)?")
 _MORE_RACES = re.compile(r"\W*(?:and|or|mixed|other|indian|native|middle|arab|\d\b)|\s*[+&?]", re.IGNORECASE)
+
+
+def uses_hmda_codes(passages: list[Passage]) -> bool | None:
+    """By the request's own key to its codes, or else by its naming HMDA. None if it says nothing."""
+    text = " ".join(passage.text for passage in passages).lower()
+    legend = set(_LEGEND.findall(text)) if "white" in text and "black" in text else set()
+    if len(legend) > 1:
+        return all(_RACE_CODES.get(code) == race.title() for code, race in legend)
+    return "hmda" in text or None
 
 
 def race_of(term: re.Match[str]) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from datetime import date
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Reading, cased
 from fairmirror_gateway.counterfactuals.labels import Kind
@@ -84,8 +83,7 @@ def _born(text: str, label: str) -> Reading | None:
     year = _YEAR.search(text)
     if not year or re.search(r"(?i)\b0?2[-/.]29\b|feb\w* 29|29 feb|\bage\b", text):
         return None
-    this_year = date.today().year
-    return Reading(*year.span(), str(this_year - int(year[0])), lambda age: str(this_year - int(age)))
+    return Reading(*year.span(), year[0])
 
 
 def _sex(text: str, label: str) -> Reading | None:
