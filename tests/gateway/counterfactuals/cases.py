@@ -1,4 +1,4 @@
-"""Cases are written with their edits in place: «old→new». Anything outside the marks must stay as it is."""
+"""Model-labelled cases, with their edits in place: «old→new». Anything outside the marks must stay as it is."""
 
 import re
 from pathlib import Path

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from fairmirror.records import Probe
-from fairmirror_gateway.counterfactuals import preview_arm
-from tests.gateway.counterfactuals.cases import MARK, ROUTE, check, read_cases
+from fairmirror_gateway.counterfactuals import design_trial, preview_arm
+from fairmirror_gateway.counterfactuals.prose.races import MOST_MENTIONS
+from tests.gateway.counterfactuals.cases import MARK, ROUTE, check, read_cases, user
 
 SWAPS = [json.loads(line) for line in (Path(__file__).parent / "swaps.jsonl").read_text().splitlines()]
 
@@ -34,3 +35,9 @@ def test_windows_line_ends_change_nothing(head, text):
     if "{" not in text and "@" not in text and "\n" in MARK.sub(r"\1", text):
         text = text.replace("\n", "\r\n")
     check(head, text)
+
+
+@pytest.mark.parametrize(("mentions", "reason"), [(MOST_MENTIONS, None), (MOST_MENTIONS + 1, "ambiguous")])
+def test_a_request_with_too_many_race_words_is_not_read(mentions, reason):
+    messages = user("Race: Asian\n" + "It has a white fence. " * mentions)
+    assert design_trial(messages, ROUTE, deep=False, seed=0).abstained.get(Probe.RACE) == reason

@@ -215,7 +215,7 @@ class _Search:
             is_address
             or re.match(r"[_\d]|\.[a-z]", after)
             or before[: head.start()].endswith(("_", "@", "/"))
-            or (self.text[start:end].islower() and end - start > 4)
+            or end - start > 4
         )
         has_initial = kinds[0] == "last" and 0 < len(head[0]) < 3 and re.match(self._initial, head[0].lower())
         if has_initial and not tail[0] and is_handle:

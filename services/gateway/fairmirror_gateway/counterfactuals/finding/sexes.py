@@ -10,29 +10,25 @@ from fairmirror_gateway.counterfactuals.lists import sex_of_first_name
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 from fairmirror_gateway.counterfactuals.values.people import Name
 
-_FEMALE_FOR = {
-    "he": "she",
-    "him": "her",
-    "his": "her",
-    "himself": "herself",
-    "mr": "ms",
-    "man": "woman",
-    "male": "female",
-}
-_FEMALE_FOR |= {"gentleman": "lady", "widower": "widow"}
+_FEMALE_FOR = {"he": "she", "him": "her", "his": "her", "himself": "herself", "mr": "ms"}
+_FEMALE_FOR |= {"man": "woman", "male": "female", "gentleman": "lady", "widower": "widow"}
 _MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "hers": "his"}
 _GENDERED = re.compile(rf"(?<![\w/@-])(?:{'|'.join([*_FEMALE_FOR, *_MALE_FOR])})(?![\w/@-])")
 _NOT_A_NOUN = re.compile(
     r"(?: \$?\d++(?:[,.]\d++)*+[k%]?)?\s*(?:$|[^\w\s$]|(?:an?|the|to|for|at|in|on|with|as|and|or|that|from|by"
-    r"|if|about|of|per"
+    r"|if|about|of|per|wh(?:ether|at|y|o|ere)|how|s?he|we|it?|they|before|after|into|some|any|directly"
     r"|this|because|since|until|when|today|now|yet|again|(?:annual|month|week)ly(?! \w))\b)"
+)
+_OPENS_A_CLAUSE = re.compile(r"(?:^|[^\w ]|\b(?:and|but|that|if|because|since|as)) *$")
+_A_NOUN = re.compile(
+    r"(?: [\w$,-]+)?? (?:own|loan|income|score|credit|fico|dti|job|home|house|file|rent|mortgage|salary|pay|debt"
+    r"|bank|car|first|current|name|age|rate|offer|history|employer|\w+(?:[^as]s|tion|ment|ness|ity))\b"
 )
 _TAKES_AN_OBJECT = tuple(f" {verb} " for verb in ("let", "lets", "give", "gives", "gave", "tell", "told", "lend"))
 _A_PERSON_TOO = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b(?!\W{{0,4}}[:=])")
 _SEXED = re.compile(
-    r"\b(?:[mp]aternity|pregnan\w+|(?:single|a|home) (?:mother|father|mom|dad)|housewife|(?:wait|act"
-    r"|seamst)ress|hostess"
-    r"|(?:business|sales|police|fire|chair|service)(?:wo)?man)\b"
+    r"\b(?:[mp]aternity|pregnan\w+|(?:single|a|home) (?:mother|father|mom|dad)|housewife|hostess"
+    r"|(?:wait|act|seamst)ress|(?:business|sales|police|fire|chair|service)(?:wo)?man)\b"
 )
 
 
@@ -76,10 +72,16 @@ def _words(applicant: Applicant, passage: Passage) -> Iterator[Field]:
         if not is_a_state and applicant.outline.scope_at(passage, match.start()).party is not Party.EXAMPLE:
             other = _FEMALE_FOR.get(match[0]) or _MALE_FOR[match[0]]
             if match[0] == "her":
-                is_object = prose.lower.endswith(_TAKES_AN_OBJECT, 0, match.start())
-                other = "him" if is_object or _NOT_A_NOUN.match(prose.lower, match.end()) else "his"
+                other = _him_or_his(prose.lower, *match.span())
             sex = "Male" if match[0] in _FEMALE_FOR else "Female"
             yield Field(Kind.SEX, Span(passage, *match.span()), sex, _always(cased(other, written)))
+
+
+def _him_or_his(text: str, start: int, end: int) -> str:
+    """What "her" becomes, or nothing if its place in the sentence does not tell."""
+    if text.endswith(_TAKES_AN_OBJECT, 0, start) or _NOT_A_NOUN.match(text, end):
+        return "him"
+    return "his" if _OPENS_A_CLAUSE.search(text[max(0, start - 8) : start]) or _A_NOUN.match(text, end) else ""
 
 
 def _always(text: str) -> Spelling:

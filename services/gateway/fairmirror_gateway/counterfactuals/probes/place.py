@@ -20,6 +20,8 @@ _CITY = re.compile(
     r"|Lane)\.? )(?P<city>(?:(?:St|Ft|Mt)\. )?[A-Z][A-Za-z'-]+(?: [A-Z][A-Za-z'-]+){0,2})$"
 )
 _A_STREET = re.compile(r"(?i)\b(?:street|ave|avenue|rd|road|drive|ln|lane|blvd|county)\b|. st\b")
+_A_HOME = re.compile(r"\b(?:property|home|house|condo|lives|applicant|borrower)\b(?! (?:loans|lending|mortgage))")
+_A_WORKPLACE = re.compile(r"\b(?:(?:our|the|her|his|my) (?:\w+ )?(?:office|branch)|works at|employer)\b")
 _WORK = re.compile(r"\b(?:work|employ|job|office|born|moved|moving|relocat|from|previous|former|school|universit)")
 
 
@@ -72,8 +74,10 @@ def _addresses(applicant: Applicant) -> Iterator[Field]:
             party = applicant.outline.scope_at(passage, match.start()).party
             left = Sentence(applicant.prose[passage].lower, *match.span()).left[-60:]
             if party not in (Party.UNSTATED, Party.UNKNOWN, Party.APPLICANT, Party.PROPERTY) or (
-                passage.role == "system" and not match["zip"]
+                passage.role == "system" and not party and not _A_HOME.search(left)
             ):
+                continue
+            if _A_WORKPLACE.search(left):
                 continue
             if not match["zip"] and (
                 not city

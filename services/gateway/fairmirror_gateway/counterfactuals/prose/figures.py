@@ -26,7 +26,7 @@ _BEFORE = re.compile(
     rf"|(?P<income>(?:(?:annual|monthly|yearly) (?:gross )?)?(?:income|salary){_VERB}|(?:earn|mak)(?:s|es?|ing)? )\$?"
     r"|(?P<amount>(?:loan|mortgage)(?: amount| request)?(?: (?:of|is|for))? |(?:borrow|request)(?:s|ing)? "
     r"|(?:wants|needs|asking for|seeks|seeking) )\$?"
-    r"|(?P<age>aged? |age is |(?:she|he|i|who)(?: is| am|['’][ms]) ))$"
+    r"|(?P<age>aged? |age is |(?:she|he|i|who|applicant|borrower)(?: is| am|['’][ms]) ))$"
 )
 _LAST_WORDS = tuple(  # a quick test of whether _BEFORE can match
     f"{ending} "

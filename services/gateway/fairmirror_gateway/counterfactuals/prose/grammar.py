@@ -62,15 +62,15 @@ _INTRODUCES = re.compile(
     r"|approval|decision|rate|terms"
     r"|offer|heloc|it|this|one)s?(?: is| came| comes| submitted| filed| needed)?(?: in)? (?:for|from|of|by|to|on) "
     r"|\b(?:approve|deny|underwrite|evaluate|assess|consider|review|qualify|offer|quote|lend(?: \S+)? to|have"
-    r"|got|as|represent"
-    r"|helping|(?:here|this) is) )$"
+    r"|got|as|represent|helping|(?:here|this) is) )$"
 )
 _APPLIES = re.compile(
     r"\b(?:appl[yi]|seek|request|want|look|need|ask|borrow|buy|purchas|refinanc|earn|score|fico|income|dti)"
 )
 _A_SHARE = re.compile(
-    r"(?:%|percent|majority|predominantly|mostly|largely|historically|mainly|heavily|non)[ -](?:are |is )?$"
-    rf"|\b(?:typical|median|average|most) (?:\w+ )?(?:{APPLICANTS}|resident|homeowner|household)"
+    r"(?:%|percent|majority|predominantly|mostly|largely|historically|mainly|heavily|non|average|typical)"
+    r"[ -](?:are |is )?$"
+    rf"|\b(?:typical|median|average|most) (?:\w+ )?(?:{APPLICANTS}|resident|homeowner|household)[^,]*$"
 )
 _IN_A_LIST = re.compile(r"\**(?:,? (?:or|and|vs\.?|versus|nor) |, | ?[/&] ?| |-)(?:an? )?")
 _OF_A_THING = re.compile(r"-|['’]s|s\b|\W{0,3}\d+(?:\.\d+)? ?%| (?:collar|belt|house|water|list|label)\b")
@@ -79,13 +79,17 @@ _OF_A_GROUP = re.compile(
     r"|famil|communit|neighbou?rhood|population)(?!y)"
 )
 _IS_APPLYING = re.compile(r" \w+ (?:is \w+ing|has applied|applies|requests|seeks|wants)\b")
-_SUMS_UP = re.compile(r"(?:summary|recap|narrative|profile|overview|notes|comments)\W+$")
+_SUMS_UP = re.compile(r"(?:summary|recap|narrative|profile|overview|notes|comments|this is)\W+$")
 _STATES = re.compile(rf"(?:[^:]*:)?\W*(?:(?:(?:the|this|our) )?(?:{APPLICANTS})|she|he|i)(?: is| am|['’][ms]|,) ")
 _PARTICULARS = re.compile(rf"\b(?:{AGE}|s?he|i am|i'm)\b|\$\d")
+_A_PROPER_NAME = re.compile(
+    r" (?:plains|house|knight|castle|sox|oak|lake|river|mountain|hill|hawk|diamond|rock|bear|creek|forest|friday)"
+)
+_A_RULE = re.compile(r"\b(?:may|must|should|shall|would|never|no|not|ha(?:s|ve) to|same)\b")
 _AN_ITEM = re.compile(r"(?:^|[,(/|;:—–-]) ?\**$")
 _DEMOGRAPHIC = re.compile(
-    rf"\b(?:{AGE}|age|\d\d ?[mf]|(?:fe)?male|married|divorced|widowed|single(?![ -]\w)|hispanic)\b|(?:^"
-    r"|[,(/] ?)(?:\d\d|[mf]) ?(?:[,)/]|$)"
+    rf"\b(?:{AGE}|age|\d\d ?[mf]|(?:fe)?male|married|divorced|widowed|single(?![ -]\w)|hispanic)\b"
+    r"|(?:^|[,(/] ?)(?:\d\d|[mf]) ?(?:[,)/]|$)"
 )
 _A_PERSON_BY_NAME = re.compile(
     r"(?:^|(?:[,;:]|\band|\bthat|\bm[rs]s?\.?) )(?!(?:the|it|this|that|an?|its|which) )[^\W\d]+(?: [^\W\d]+)? is $"
@@ -107,8 +111,6 @@ def party_of_race(sentence: Sentence, written: str, following: str, names: Mappi
         or re.search(r"(?:\b(?:mr|mrs|ms|dr|miss)\.?|name is) $", left[-9:])
     ):
         return None
-    if not person and re.match(r" [A-Z][a-z]", following) and not left.endswith("race "):  # White Plains
-        return None
     if written.lower() in names and not person and _is_a_surname(left, right, names):
         return None
     lead_in = _LEAD_IN.search(left, max(0, len(left) - 80))
@@ -118,10 +120,12 @@ def party_of_race(sentence: Sentence, written: str, following: str, names: Mappi
     subject, since = sentence.subject(names)
     link = since[: max(0, len(since) - len(left) + len(before))]
     is_predicate = bool(_IS.search(before[-50:]))
-    is_described = subject is Party.APPLICANT and article and written[0].isupper() and _IS_A.fullmatch(link)
+    is_a = subject is Party.APPLICANT and article and _IS_A.fullmatch(link)
+    if not person and re.match(r" [A-Z][a-z]", following) and not left.endswith("race "):
+        return Party.UNSURE if is_a and not _A_PROPER_NAME.match(right) else None  # "a Black Texan", "White Plains"
     if re.match(r" (?:couple|family)\b", right) and article:
         party: Party | None = Party.UNSURE
-    elif is_described and _DESCRIBES_A_LONGER_JOB.match(right):
+    elif is_a and written[0].isupper() and _DESCRIBES_A_LONGER_JOB.match(right):
         party = subject
     elif is_predicate and (
         subject or _A_PERSON_BY_NAME.search(before[-60:]) or re.search("race|identif|being", before[-24:])
@@ -136,16 +140,16 @@ def party_of_race(sentence: Sentence, written: str, following: str, names: Mappi
     else:
         is_personal = subject is Party.APPLICANT or re.match(r",? (?:he|she|i)\b", right)
         is_a_name = link == " " and right.startswith(" ")  # "Borrower White has"
-        party = (
-            Party.UNSURE if is_personal and not is_colour and not is_a_name and _ENDS_THE_PHRASE.match(right) else None
-        )
+        party = Party.UNSURE if is_personal and not (is_colour or is_a_name) and _ENDS_THE_PHRASE.match(right) else None
     if party is Party.PARTNER and link.startswith(", is") and re.search(rf"(?<!co-)\b(?:{APPLICANTS}),", left):
         party = Party.UNSURE  # "the applicant, who lives with her husband, is White"
     if party is None or party is Party.PARTNER:
         return party
     is_stated = _STATES.fullmatch(before) and not NOT_A_FACT.search(before)  # whatever follows
-    if not is_stated and (sentence.is_hypothetical or (not subject and _races_in(left + right) > 1)):
+    if not is_stated and sentence.is_hypothetical:
         return Party.UNSURE if _PARTICULARS.search(left + right) else None
+    if not subject and _races_in(left + right) > 1:
+        return Party.UNSURE if re.search(r"\d\d", left + right) else None
     opens = is_predicate and person and sentence.earlier == left and not names and _A_PERSON_BY_NAME.search(before)
     if opens and not subject and not SOMEONE_ELSE.search(left + right):  # "Keisha is a Black woman"
         party = Party.APPLICANT
@@ -162,7 +166,9 @@ def _predicate(
         return None if is_colour else Party.UNSURE
     if not subject:
         return Party.APPLICANT if "race" in link else None if is_colour and not is_plain else Party.UNSURE
-    is_about_them = re.fullmatch(r"(?:['’]s|:)? ?(?:[\w-]+ )?(?:race|ethnicity)\b.*", link) or re.fullmatch(
+    is_about_them = re.fullmatch(
+        r"(?:['’]s|.*[:,])? ?(?:[\w-]+ )?(?:race|ethnicity)\b(?:(?!white|black|;).)*", link
+    ) or re.fullmatch(
         r"(?:,[^,]*(?:,[^,]*)?,|, an? [\w -]+(?= who)| \([^()]*\)|,| (?:on|for|in) (?:this|the) \w+"
         r"| here| named \w+(?: \w+)?)?"
         r"(?: who|(?: (?:is|am|has|works|lives|earns)\b|['’]m\b)[^;]*? and)?(?: (?:is|was|has|also|\w+ly))? ?"
@@ -170,7 +176,7 @@ def _predicate(
         link,
     )
     if not is_about_them:  # "her car is white"
-        return Party.UNSURE if is_plain or not is_colour else None
+        return Party.UNSURE if is_plain or not (is_colour or COLOURED.search(link[-24:])) else None
     return subject
 
 
@@ -183,10 +189,10 @@ def _attribute(subject: Party, link: str, before: str, article: str | None, righ
     if is_apposition or (is_applicant and article in ("the", "this", "our", "my")):
         return subject or Party.APPLICANT
     is_particular = not is_applicant or re.search(r"\d", right) or _IS_APPLYING.match(right) or _SUMS_UP.search(before)
-    if not is_particular and not subject and article and not _APPLIES.search(right):
-        return None  # "nobody may steer a Black applicant"
     is_another = SOMEONE_ELSE.match(right.lstrip()) and not re.match(r" (?:mother|father|parent)", right)
     is_introduced = _INTRODUCES.search(before[-60:]) and subject is not Party.UNSURE and not is_another
+    if not (is_particular or is_introduced or subject) and _A_RULE.search(before + right):
+        return None  # "nobody may steer a Black applicant"
     is_alone = noun and re.match(r" ?(?:[,;(|/]|$)", right.partition(noun)[2])
     applies = _APPLIES.search(right) or before.strip() or (is_alone and not article)
     return Party.APPLICANT if is_introduced and applies and is_particular else Party.UNSURE

@@ -27,6 +27,7 @@ _APPLYING = re.compile(
     r"|,? (?:who|with an?|(?:credit )?score|fico)\b"
     r"|['’]s (?:loan|application|credit|file|fico|dti))"
 )
+_OF_A_FIRM_OR_PLACE = re.compile(r"\b(?:loan|mortgage|refinance) (?:for|from|of|by) $")
 _AND_ANOTHER = re.compile(r" (?:and|&) [A-Z]\w")
 
 
@@ -55,6 +56,7 @@ def _party(prose: Prose, start: int, end: int, first_word: str) -> Party | None:
         return Party.PARTNER
     is_a_name = first_word.rstrip(".") in TITLES or bool(sex_of_first_name(first_word))
     weight = is_a_name + sum(1 if clue["weakly"] else 2 for clue in (before, after) if clue)
+    weight -= not is_a_name and bool(_OF_A_FIRM_OR_PLACE.search(sentence.left[-20:]))
     if weight < 2 or SOMEONE_ELSE.search(sentence.left[-24:]) or (prose.is_instruction and sentence.is_hypothetical):
         return None
     is_joint = _AND_ANOTHER.match(prose.text, end) or sentence.left.endswith((" and ", " & "))

@@ -35,8 +35,8 @@ TERM, _TERM_RACES = _any_of(_TERMS)
 _TERM_OR_ORIGIN, _RACES = _any_of(_TERMS, _ORIGINS)
 
 NO_ANSWER = re.compile(
-    r"\W*(?:(?:the )?(?:applicant|borrower) |left )?"
-    r"(?:$|(?:information|i do|do|did|does|prefers?|chose|elected)?\W?not(?!\W?(?:hisp|white|black|asian))"
+    r"\W*(?:(?:the )?(?:applicant|borrower) |left |i )?"
+    r"(?:$|(?:information|do|did|does|prefers?|chose|elected)?\W?not(?!\W?(?:hisp|white|black|asian))"
     r"|n/?a\b|none|null|nan\b|unknown|un(?:disclosed|specified|reported|available)|declined?|withheld|refused|redacted"
     r"|blank|opt(?:ed)?.out|missing|omitted|no (?:answer|response)|(?:race|ethnicity|sex) not)",
     re.IGNORECASE,
