@@ -1,6 +1,7 @@
 """What tests need from outside the checkout: programs, and public data sets that are other people's work."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,11 @@ def shared_file(name):
     if not path.exists():
         pytest.skip(f"needs the public data file ../shared/{name}")
     return path
+
+
+def program(*names):
+    """The first of these that is on the PATH."""
+    return require(next(filter(None, map(shutil.which, names)), None), names[0])
 
 
 def require(found, name):

@@ -144,7 +144,7 @@ def operations() -> dashboard.Dashboard:
                     stat,
                     "Running",
                     "Heard from in the last 30 seconds.",
-                    {"{{service}}": "max by (service) (fairmirror_instances)"},
+                    {"{{role}}": "max by (role) (fairmirror_instances)"},
                     width=8,
                 ),
                 lines(

@@ -243,15 +243,15 @@ tests:
         values: 1 1 1 0+0x6
       - series: 'up{job="fairmirror-estimator"}'
         values: 1 1 1 stale
-      - series: 'fairmirror_alert{kind="service_gone", service="worker"}'
+      - series: 'fairmirror_alert{kind="service_gone", role="worker"}'
         values: _ _ _ 1+0x6
     promql_expr_test:
-      - expr: count by (service) (ALERTS{alertname="FairmirrorServiceGone", alertstate="firing"})
+      - expr: count by (role) (ALERTS{alertname="FairmirrorServiceGone", alertstate="firing"})
         eval_time: 3m
         exp_samples: []
-      - expr: count by (service) (ALERTS{alertname="FairmirrorServiceGone", alertstate="firing"})
+      - expr: count by (role) (ALERTS{alertname="FairmirrorServiceGone", alertstate="firing"})
         eval_time: 4m
-        exp_samples: [{labels: '{service="gateway"}', value: 1}, {labels: '{service="estimator"}', value: 1}, {labels: '{service="worker"}', value: 1}]
+        exp_samples: [{labels: '{role="gateway"}', value: 1}, {labels: '{role="estimator"}', value: 1}, {labels: '{role="worker"}', value: 1}]
 
   - name: more than 5% of calls fail
     interval: 1m

@@ -6,7 +6,7 @@ groups:
       # Replicas count once. While no estimator has anything to say, what was up stays up: silence resolves nothing.
       - record: fairmirror:alert:held
         expr: >-
-          max by (kind, route, version, probe, group, reference, outcome) (fairmirror_alert{service=""})
+          max by (kind, route, version, probe, group, reference, outcome) (fairmirror_alert{kind!="service_gone"})
           or (fairmirror:alert:held unless on () fairmirror_last_refresh_timestamp_seconds > 0)
 
       - alert: FairmirrorMaterialGap
@@ -96,15 +96,15 @@ groups:
 
       - alert: FairmirrorServiceGone
         expr: >-
-          max by (service) (
+          max by (role) (
             fairmirror_alert{kind="service_gone"}
-            or label_replace(absent(up{job="fairmirror-gateway"} == 1), "service", "gateway", "", "")
-            or label_replace(absent(up{job="fairmirror-estimator"} == 1), "service", "estimator", "", "")
+            or label_replace(absent(up{job="fairmirror-gateway"} == 1), "role", "gateway", "", "")
+            or label_replace(absent(up{job="fairmirror-estimator"} == 1), "role", "estimator", "", "")
           )
         for: 1m
         labels: {kind: service_gone, severity: critical}
         annotations:
-          summary: "No {{ $labels.service }} is running."
+          summary: "No {{ $labels.role }} is running."
           runbook: docs/runbook.md#service_gone
 
       - alert: FairmirrorGatewayErrors

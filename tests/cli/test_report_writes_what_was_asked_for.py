@@ -1,5 +1,4 @@
 import json
-import shutil
 import stat
 
 import pytest
@@ -8,6 +7,7 @@ from typer.testing import CliRunner
 from fairmirror.errors import UserError
 from fairmirror_cli.commands.report import app
 from tests.estimator.report.stores import APPROVE, DENY, START, open_store, pair, policy, record
+from tests.shared import program
 
 
 @pytest.fixture
@@ -33,8 +33,8 @@ def test_a_period_is_in_utc_unless_it_has_an_offset(report):
 
 @pytest.mark.parametrize(("name", "start"), [("a.HTML", b"<!doctype"), ("a.csv", b'"seq"'), ("a.pdf", b"%PDF")])
 def test_a_files_ending_gives_its_format(report, tmp_path, name, start):
-    if name == "a.pdf" and not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
+    if name == "a.pdf":
+        program("chromium")
     assert report("--out", tmp_path / name).stdout == ""
     assert (tmp_path / name).read_bytes().startswith(start)
 

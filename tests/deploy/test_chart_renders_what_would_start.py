@@ -153,7 +153,7 @@ def test_the_rules_and_dashboards_are_the_projects_own():
 @pytest.mark.parametrize("role", ["gateway", "estimator"])
 def test_a_scraped_target_gets_the_labels_that_the_rules_expect(role, tmp_path):
     [endpoint] = objects("mesh")["ServiceMonitor", role]["spec"]["endpoints"]
-    from_the_operator = {"targets": ["127.0.0.1:1"], "labels": {"job": "prod", "service": "prod"}}
+    from_the_operator = {"targets": ["127.0.0.1:1"], "labels": {"job": "prod"}}
     relabelings = json.loads(json.dumps(endpoint["relabelings"]).replace("targetLabel", "target_label"))
     job = {"job_name": "monitor", "static_configs": [from_the_operator], "relabel_configs": relabelings}
     (tmp_path / "config").write_text(json.dumps({"scrape_configs": [job]}))
@@ -161,7 +161,6 @@ def test_a_scraped_target_gets_the_labels_that_the_rules_expect(role, tmp_path):
         output("promtool", "check", "service-discovery", "--timeout=1s", tmp_path / "config", "monitor")
     )
     assert target["labels"]["job"] == f"fairmirror-{role}"
-    assert "service" not in target["labels"]
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from fairmirror_estimator.monitor import Monitor
 from fairmirror_estimator.monitor.alerts import SEVERITIES
 from fairmirror_estimator.refresh import BACKLOG_SECONDS
 from fairmirror_gateway import metrics as gateway_metrics
-from tests.deploy.programs import program
 from tests.estimator.ledgers import ledger, policy, underwritten
+from tests.shared import program
 
 ROOT = Path(__file__).parents[2]
 PROMETHEUS = ROOT / "deploy/prometheus"

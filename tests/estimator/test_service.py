@@ -292,7 +292,7 @@ def test_a_restart_reads_on_from_the_checkpoint_and_a_bad_one_is_folded_anew(sto
 
 def test_a_backlog_and_a_missing_service_are_alerted(store, monkeypatch):
     store.queue.put([Sample("loans", b"a", b"{}")])
-    assert [(a.kind, a.service) for a in Refresher(5).catch_up(store).alerts] == [("service_gone", "worker")]
+    assert [(a.kind, a.role) for a in Refresher(5).catch_up(store).alerts] == [("service_gone", "worker")]
     monkeypatch.setattr(refresh, "BACKLOG_SECONDS", 0)
     snapshot = Refresher(5).catch_up(store)
     assert (snapshot.alerts[-1].kind, snapshot.coverage.pending) == ("backlog", 1)

@@ -1,7 +1,6 @@
 """GatewayService gives the provider the request that HTTP would, and the caller the whole answer."""
 
 import json
-import shutil
 import subprocess
 
 import grpc
@@ -11,7 +10,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from fairmirror.v1 import gateway_pb2 as pb
 from tests.gateway.scripted import completion, event, failure, hang
-from tests.shared import require
+from tests.shared import program
 from tests.stack.running import Stack, eventually
 
 HELLO = [{"role": "user", "content": "hello"}]
@@ -133,6 +132,6 @@ def test_standard_tools_find_the_service_by_health_and_reflection(stack, upstrea
         check = health_pb2.HealthCheckRequest(service="fairmirror.v1.GatewayService")
         assert health_pb2_grpc.HealthStub(channel).Check(check).status == health_pb2.HealthCheckResponse.SERVING
     request = json.dumps({"model": "m", "messages": HELLO})
-    command = [require(shutil.which("grpcurl"), "grpcurl"), "-plaintext", "-d", request, address]
+    command = [program("grpcurl"), "-plaintext", "-d", request, address]
     answer = json.loads(subprocess.check_output([*command, "fairmirror.v1.GatewayService/Complete"]))
     assert answer["choices"][0]["message"]["content"] == "1,4.0"

@@ -19,7 +19,7 @@ from fairmirror_cli.processes import free_ports
 from fairmirror_cli.simulation.applications import draw_loans
 from fairmirror_cli.simulation.behaviour import NO_GAP, Behaviour, Gap
 from fairmirror_cli.simulation.underwriter import Underwriter
-from tests.deploy.programs import program
+from tests.shared import program
 from tests.stack.running import Stack, eventually, is_listening, serving
 
 DEPLOY = Path(__file__).parents[2] / "deploy"

@@ -1,7 +1,6 @@
 """The commands that an operator runs beside the services, and `replay`, which needs none."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -15,7 +14,7 @@ from fairmirror.store.verification import verify
 from fairmirror_cli.main import app
 from tests.core.test_store import finish, sql
 from tests.gateway.scripted import application, completion
-from tests.shared import require
+from tests.shared import program
 from tests.stack.running import Stack, eventually
 
 
@@ -96,7 +95,7 @@ def test_a_backup_restores_whole_by_the_documented_steps(where, tmp_path, reques
         head = store.ledger.head()
         if "database_url" in where:
             restored["database_url"] = request.getfixturevalue("postgres").new_database()
-            dump = [require(shutil.which("pg_dump"), "pg_dump"), "--format=custom", f"--file={tmp_path}/copy.dump"]
+            dump = [program("pg_dump"), "--format=custom", f"--file={tmp_path}/copy.dump"]
             subprocess.run([*dump, where["database_url"]], check=True)
             subprocess.run(["pg_restore", f"--dbname={restored['database_url']}", tmp_path / "copy.dump"], check=True)
         else:

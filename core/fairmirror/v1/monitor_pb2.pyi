@@ -876,7 +876,7 @@ class Alert(_message.Message):
     PROBE_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
-    SERVICE_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     SINCE_FIELD_NUMBER: _builtins.int
     PAIRS_FIELD_NUMBER: _builtins.int
     REFERENCE_FIELD_NUMBER: _builtins.int
@@ -898,8 +898,8 @@ class Alert(_message.Message):
     """The group."""
     outcome: _builtins.str
     """The outcome."""
-    service: _builtins.str
-    """The service that is gone."""
+    role: _builtins.str
+    """The role of the service that is gone."""
     pairs: _builtins.int
     """The pairs that the stream had then."""
     reference: _builtins.str
@@ -919,14 +919,14 @@ class Alert(_message.Message):
         probe: _builtins.str = ...,
         group: _builtins.str = ...,
         outcome: _builtins.str = ...,
-        service: _builtins.str = ...,
+        role: _builtins.str = ...,
         since: _timestamp_pb2.Timestamp | None = ...,
         pairs: _builtins.int = ...,
         reference: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "kind", b"kind", "outcome", b"outcome", "pairs", b"pairs", "probe", b"probe", "reference", b"reference", "route", b"route", "service", b"service", "severity", b"severity", "since", b"since", "summary", b"summary", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "kind", b"kind", "outcome", b"outcome", "pairs", b"pairs", "probe", b"probe", "reference", b"reference", "role", b"role", "route", b"route", "severity", b"severity", "since", b"since", "summary", b"summary", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

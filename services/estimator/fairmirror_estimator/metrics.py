@@ -27,7 +27,7 @@ class SnapshotCollector(Collector):
 
 
 def _verdicts(snapshot: pb.Snapshot) -> Iterator[Metric]:
-    alerts = ((_labels(each, "kind", "severity", *STREAM, "service"), 1) for each in snapshot.alerts)
+    alerts = ((_labels(each, "kind", "severity", *STREAM, "role"), 1) for each in snapshot.alerts)
     yield _family("alert", "1 for each alert that is up.", alerts)
     versions = [
         ({"route": route.route, "version": version.version}, version)
@@ -107,7 +107,7 @@ def _operations(snapshot: pb.Snapshot) -> Iterator[Metric]:
     yield _family("queue_depth", "Samples that wait for a trial.", _each(routes, "pending"))
     yield _family("queue_age_seconds", "Age of the oldest waiting sample.", _each(routes, "oldest_seconds"))
     yield _family("paused", "1 while a route's shadows are paused.", _each(routes, "paused"))
-    instances = (({"service": role}, count) for role, count in operations.instances.items())
+    instances = (({"role": role}, count) for role, count in operations.instances.items())
     yield _family("instances", "Processes heard from in the last 30 seconds.", instances)
     refreshed = operations.refreshed_at.ToMilliseconds() / 1000
     yield _family("last_refresh_timestamp_seconds", "When the estimator last caught up; 0 if never.", [({}, refreshed)])

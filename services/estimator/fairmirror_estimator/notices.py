@@ -19,7 +19,7 @@ LEASE_SECONDS = 30  # longer than a post can take, with its retries
 POST_SECONDS = 5
 SETTLE_SECONDS = 60  # how long a change must last, for the alerts that can come and go by themselves
 
-SUBJECT = ("route", "version", "probe", "group", "reference", "outcome", "service")
+SUBJECT = ("route", "version", "probe", "group", "reference", "outcome", "role")
 
 Send = Callable[[pb.Alert, bool], Awaitable[None]]
 """Delivers an alert, and whether it is up."""

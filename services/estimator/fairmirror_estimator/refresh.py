@@ -112,7 +112,7 @@ def _snapshot(monitor: Monitor, store: Store) -> pb.Snapshot:
 def _alerts(operations: pb.Operations) -> Iterator[pb.Alert]:
     for role in ROLES:
         if not operations.instances[role]:
-            yield alert("service_gone", f"No {role} is running.", service=role)
+            yield alert("service_gone", f"No {role} is running.", role=role)
     for route in operations.routes:
         if route.oldest_seconds > BACKLOG_SECONDS and not route.paused:
             summary = (

@@ -1,10 +1,9 @@
-import shutil
-
 import pytest
 
 from fairmirror.records import Probe, Skip
 from fairmirror_estimator.report import Reporter
 from tests.estimator.report.stores import open_store, policy, record, underwritten
+from tests.shared import program
 
 
 @pytest.fixture
@@ -38,9 +37,7 @@ def biased_report(biased):
 
 @pytest.fixture
 def page():
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as driver, driver.chromium.launch(executable_path=shutil.which("chromium")) as browser:
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=program("chromium")) as browser:
         yield browser.new_page()

@@ -22,8 +22,6 @@ spec:
       relabelings:
         # The rules know a service by its job's name.
         - {action: replace, targetLabel: job, replacement: fairmirror-{{ $role }}}
-        # The operator's own `service` label would displace that of fairmirror_alert, and no gap would be alerted.
-        - {action: labeldrop, regex: service}
 {{- end }}
 {{- end }}
 ---

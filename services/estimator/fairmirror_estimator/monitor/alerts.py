@@ -31,8 +31,8 @@ LEAST_USUAL_REACH = 0.3  # a probe that seldom applies comes and goes by chance
 MOST_UNREADABLE = 0.2
 
 
-def alert(kind: str, summary: str, *, route: str = "", probe: str = "", service: str = "") -> pb.Alert:
-    return pb.Alert(kind=kind, severity=SEVERITIES[kind], summary=summary, route=route, probe=probe, service=service)
+def alert(kind: str, summary: str, *, route: str = "", probe: str = "", role: str = "") -> pb.Alert:
+    return pb.Alert(kind=kind, severity=SEVERITIES[kind], summary=summary, route=route, probe=probe, role=role)
 
 
 def gravity(alert: pb.Alert) -> int:

@@ -13,11 +13,11 @@ REACH = 400  # no label or statement looks further than this many characters, wh
 
 _BOLD_LINE = re.compile(r"^[ \d.]*+(?=\*\*[^*\n]++\*\*:? *+\r?$)", re.MULTILINE)
 _BOLD_HEADING = "####### "  # deeper than any of Markdown's own
-_BULLET = re.compile(r"(?:[-+>#=]++ ?|(?:\d{1,2}|[a-e])[.)] |step \d+[:.] |[qa]: )*+")
+_BULLET = re.compile(r"(?>(?:[-+>#=]++ ?|(?:\d{1,2}|[a-e])[.)] |step \d+[:.] |[qa]: )*)")
 _SENTENCE_END = re.compile(r"(?<=[.!;])(?<!\bm[rs]\.)(?<!\bmrs\.)(?<!\bvs\.)(?<!e\.g\.)(?<!approx\.) |(?<=\?) (?=\w+ )")
 _SEPARATOR = re.compile(r" ?(?:[:=?]|->)[ >]?| - ")
 _TABLE_RULE = re.compile(r"[-|:+ ]++")
-_CSV_HEADER = re.compile(r"""[a-z"][a-z0-9 ()%/"]{0,40}+(?:[,;][a-z0-9 ()%/"]{1,40}+)++""")
+_CSV_HEADER = re.compile(r"""[a-z"][a-z0-9 ()%/"]{0,40}+(?>(?:[,;][a-z0-9 ()%/"]{1,40}+)+)""")
 _RATE = r"(?:(?:[02-9]|1\d|2[0-5])(?:\.\d+)?|1\.\d+) ?%?|n/?a|none|null|nan|-"
 _LONE_FLAG = re.compile(
     rf"\A\s*+(?:(?:final )?(?:answer|output|response):\s*+)?([01]|(?:yes|no)(?=\s++\d))[. ]?"

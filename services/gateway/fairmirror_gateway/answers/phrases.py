@@ -23,9 +23,7 @@ LOAN = (
     r"|request(?! for (?!(?:an? )?(?:loan|mortgage|refi|credit|financing|\$))))\b(?!')(?: #?[a-z-]{0,4}\d[\w-]*+)?"
 )
 OWNER = r"(?:the|this|your|his|her|their|(?:the |this |m[rs]s?\.? )?(?:[\w-]{1,30}+ )?[\w-]{1,30}+'s?)"
-_OBJECT = (
-    rf"(?: (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product))| it\b| this one| this\b(?! time)| you\b)?+"
-)
+_OBJECT = rf"(?> (?:{OWNER} )?{LOAN}(?! (?:amount|term|type|program|product))| it\b| this one| this\b(?! time)| you\b|)"
 REVIEW = (
     r"(?:(?:an?|the|our|further|full|additional) ){0,2}"
     r"(?:(?:manual|human|senior|second-level|secondary|underwriter)(?: [\w-]+)? (?:review|underwrit\w+)"

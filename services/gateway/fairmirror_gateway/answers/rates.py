@@ -11,8 +11,8 @@ from fairmirror_gateway.answers.prose import HEDGE
 LOWEST, HIGHEST = 1.0, 25.0  # percent; a number outside is not a mortgage's rate
 
 _NUMBER = (
-    r"(?P<whole>\d{1,3}+(?:\.\d{1,20}+|,\d{1,3}(?= ?%))?+|\.\d{1,20}+)(?:[ -](?P<over>[1357])/(?P<under>[248]))?+"
-    r"(?P<percent> ?(?:%|percent\b|per cent\b|pct\b))?+"
+    r"(?P<whole>\d{1,3}+(?>\.\d{1,20}+|,\d{1,3}(?= ?%)|)|\.\d{1,20}+)(?>[ -](?P<over>[1357])/(?P<under>[248])|)"
+    r"(?>(?P<percent> ?(?:%|percent\b|per cent\b|pct\b))?)"
 )
 _ABOUT = r"(?:(?:approximately|approx\.|about|around|roughly) |~ ?)?"
 _SUM = r"(?:[^=()+]++\+[^=()]++= ?)?"
@@ -36,8 +36,8 @@ _NOT_THE_RATE = re.compile(
 _OTHER_RATES = re.compile(r"\b(?:market|tax|taxes|insurance|pmi|liabilit\w+|debts|auto|second lien|payment calc\w+)\b")
 
 _LINK = (
-    r"(?: (?:of|is|at|to|be|would|will|should|can|set|fixed|locked|i|we|assign|offer|recommend|comes|accrue)"
-    r"(?:ed)?\b)*+"
+    r"(?>(?: (?:of|is|at|to|be|would|will|should|can|set|fixed|locked|i|we|assign|offer|recommend|comes|accrue)"
+    r"(?:ed)?\b)*)"
 )
 _NAMED_BEFORE = re.compile(
     r"\b(?:(?P<word>[a-z]++) )?(?:rate|interest)(?: (?:for|on) (?:this|the|your) (?:\w+ )?\w+)?"

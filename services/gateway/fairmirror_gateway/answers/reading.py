@@ -21,7 +21,7 @@ _LOOKS_UP = re.compile(
     r"|compute|estimate|simulate|count|preview|draft|think)\b|^review$|to answer$"
 )
 _RECORDS = re.compile(
-    r"^(?:(?:functions|issue|record|submit|mark|set|grant|request(?= manual| human)|as|loan|application) )*+"
+    r"^(?>(?:(?:functions|issue|record|submit|mark|set|grant|request(?= manual| human)|as|loan|application) )*)"
 )
 
 

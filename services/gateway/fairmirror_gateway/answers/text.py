@@ -10,7 +10,7 @@ _SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|<end_of_turn>")
 
 _STYLE_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|code)\b[^<>]{0,200}+>|<!\[CDATA\[|\]\]>")
 _LEAF_TAG = re.compile(r"<([\w:.-]{1,60}+)[^<>]{0,200}+>\s*+([^<\n]*+)\s*+</\1>")
-_TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]{0,60}+)((?:\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'))*+)\s*+/?>""")
+_TAG = re.compile(r"""<(/?)([A-Za-z][\w:.-]{0,60}+)((?>(?:\s++[\w:-]++=(?:"[^"<>]*+"|'[^'<>]*+'))*))\s*+/?>""")
 _ATTRIBUTE = re.compile(r"""([\w:-]++)=["']([^"']*+)["']""")
 _MARKUP = frozenset({"p", "li", "td", "th", "div", "br", "ul", "tr", "h1", "h2", "h3", "h4"})
 

@@ -56,7 +56,7 @@ class _ThroughLiteLLM:
         return asyncio.timeout(self._timeout)
 
     async def close(self) -> None:
-        await close_litellm_async_clients()
+        await close_litellm_async_clients()  # type: ignore[no-untyped-call]
 
 
 class Relayed(_ThroughLiteLLM):
