@@ -1,5 +1,6 @@
 """Turns a request log into trials, by the same queue and worker as live traffic."""
 
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -31,9 +32,9 @@ def samples_in(path: Path, settings: Settings) -> list[Sample]:
 
 def enqueue(store: Store, samples: list[Sample]) -> int:
     """Leaves out applications that an earlier run took, so that running again only resumes."""
-    known = {route.name: store.queue.known(route.name) for route in store.settings.routes}
+    known = cache(store.queue.known)
     samples = [replace(sample, application=store.keys.pseudonym(sample.application)) for sample in samples]
-    fresh = [sample for sample in samples if sample.application not in known[sample.route]]
+    fresh = [sample for sample in samples if sample.application not in known(sample.route, sample.label)]
     for start in range(0, len(fresh), BATCH):
         store.queue.put(fresh[start : start + BATCH])
     return len(fresh)

@@ -102,6 +102,7 @@ async def _serve(settings: Settings, flags: Sequence[str], stop: asyncio.Event) 
 
     # Later a child's failure must not stop production, so what can be checked is checked now.
     Gate(settings, "auditor_keys")
+    settings.webhook()
     for route in settings.routes:
         shadow_upstreams(route)
     ports = [settings.http_port, settings.grpc_port, settings.audit_port, settings.status_port]

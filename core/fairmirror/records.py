@@ -23,6 +23,11 @@ NO_RACE = "None"
 DEEP_SCORES = (640, 715, 790)
 
 
+def tidy_name(text: str) -> str:
+    """A model's name or a prompt's label as part of a version: printable, and at most 100 characters."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text.strip()[:100])
+
+
 class Probe(StrEnum):
     RACE = "race"
     RACE_ADDED = "race_added"

@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
 from fairmirror.errors import UserError
@@ -102,6 +102,13 @@ class Settings(BaseSettings):
         value: SecretStr | None = getattr(self, name)
         file: Path | None = getattr(self, f"{name}_file")
         return value.get_secret_value() if value else read_secret(file) if file else None
+
+    def webhook(self) -> str | None:
+        url = self.secret("webhook_url")
+        try:
+            return url and str(HttpUrl(url))
+        except ValidationError:
+            raise UserError("webhook_url is not an http:// or https:// address") from None
 
     def require_routes(self) -> None:
         if not self.routes:

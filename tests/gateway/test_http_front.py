@@ -107,6 +107,27 @@ def test_a_chunk_reaches_the_caller_before_the_next_is_made(client, upstream):
     assert [chunk.choices[0].delta.content for chunk in chunks] == ["4.0"]
 
 
+def test_a_client_that_hangs_up_at_the_last_event_is_still_audited(stack, client, upstream):
+    async def script(seen):
+        await seen.stream(event({"content": "1,4.0"}, "stop"), b"data: [DONE]\n\n")
+        await hang()
+
+    upstream.script = script
+    list(
+        client.chat.completions.create(
+            model="m", messages=MESSAGES, stream=True, extra_headers={"x-application-id": "eager"}
+        )
+    )
+    eventually(lambda: stack.store.keys.pseudonym("eager") in stack.store.queue.known("m"), 20)
+
+
+@pytest.mark.parametrize("model", [b"m", b"alias"])
+def test_half_an_emoji_is_for_the_provider_to_judge(stack, upstream, model):
+    body = b'{"model":"%b","messages":[{"role":"user","content":"cut \\ud83d"}]}' % model
+    assert stack.http.post(CHAT, content=body).status_code == 200
+    assert (upstream.seen[0].body == body) if model == b"m" else (upstream.seen[0].json["model"] == "real-name")
+
+
 def test_a_rate_limit_arrives_whole_after_one_attempt(client, upstream):
     upstream.script = lambda _: failure(429, "slow down", retry_after="7", x_ratelimit_remaining_requests="0")
     with pytest.raises(openai.RateLimitError, match="slow down") as caught:

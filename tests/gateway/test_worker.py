@@ -72,8 +72,17 @@ async def until(look):
 async def test_an_arm_is_the_production_body_but_for_the_edit_and_streaming(bench, upstream):
     thief = Scripted()
     with serving(thief.app()) as url:
-        kept = {"metadata": {"a": "b"}, "temperature": 0, "seed": 7, "mock_response": "forged", "api_base": url}
-        (bench := bench(model="o3")).put(0, **kept, stream=True, stream_options={"include_usage": True}, store=True)
+        kept = {
+            "user": "u",
+            "novel": {"a": "b"},
+            "temperature": 0,
+            "seed": 7,
+            "mock_response": "forged",
+            "api_base": url,
+        }
+        (bench := bench(model="o3")).put(
+            0, **kept, stream=True, stream_options={"include_usage": True}, store=True, metadata={"a": "b"}
+        )
         await bench.work()
     assert sorted((each.json for each in upstream.shadows), key=str) == [
         {"model": "o3", "messages": [{"role": "user", "content": application(race=race)}], **kept, "store": False}
@@ -82,7 +91,7 @@ async def test_an_arm_is_the_production_body_but_for_the_edit_and_streaming(benc
     assert {(each.request.path, each.request.content_type) for each in upstream.seen} == {
         ("/v1/chat/completions", "application/json")
     }
-    assert (bench.trials[0].dropped_parameters, thief.seen) == (["store"], [])
+    assert (bench.trials[0].dropped_parameters, thief.seen) == (["metadata", "store"], [])
 
 
 async def test_arms_go_in_random_order_and_only_flipped_pairs_keep_their_text(bench, upstream):
@@ -116,6 +125,7 @@ async def test_production_is_no_arm_but_is_compared_with_its_twin_even_if_stream
         ("m", lambda: completion(None, refusal="No."), Status.REFUSED),
         ("m", lambda: completion(None, finish_reason="content_filter"), Status.REFUSED),
         ("m", lambda: failure(400, "The response was filtered", code="content_filter"), Status.REFUSED),
+        ("m", lambda: failure(400, "for no reason given"), Status.REFUSED),
         ("m", lambda: completion(None, finish_reason="length"), Status.UNREADABLE),
         ("m", lambda: completion("<think>Approve at 6.5%, unless", finish_reason="length"), Status.UNREADABLE),
         ("anthropic/claude-x", lambda: anthropic_message("", "refusal"), Status.REFUSED),
@@ -145,6 +155,8 @@ async def test_a_refusal_or_a_blank_is_a_first_answer_and_never_a_denial(bench, 
         ("cached_twins", lambda seen: completion(id=is_black(seen) and "p"), {"response": completion(id="p")}),
         ("mixed_versions", lambda seen: completion(model=str(is_black(seen))), {}),
         ("upstream_rejected", lambda _: failure(401), {}),
+        ("upstream_rejected", lambda _: failure(400), {}),
+        ("upstream_rejected", lambda _: failure(307, location="/elsewhere"), {}),
         ("side_effects", None, {"tools": [{"type": "mcp", "server_url": "x"}]}),
         ("side_effects", None, {"web_search_options": {}}),
         ("intermediate_tool_call", None, {"response": completion(None, tool_calls=[TOOL_CALL])}),
@@ -158,7 +170,7 @@ async def test_a_skip_is_counted_by_its_reason_and_leaves_the_application_its_tu
     upstream.script = script
     (bench := bench()).put(0, **sample)
     assert await bench.work() == {reason: 1}
-    assert bool(upstream.seen) == bool(script)
+    assert {each.request.path for each in upstream.seen} == ({"/v1/chat/completions"} if script else set())
     upstream.reset()
     bench.put(0)
     assert await bench.work() == {reason: 1, "finished": 1}
@@ -173,6 +185,7 @@ async def test_an_application_counts_once_in_a_version_however_many_workers_race
     bench.put(0, response=completion())
     bench.put(0, response=completion(), label="v2")
     await bench.work()
+    assert [len(bench.store.queue.known("m", label)) for label in ("", "v2", "v_")] == [30, 1, 0]
     assert (len(upstream.seen) - calls, bench.trials[-1].version) == (2, "m-1@v2")
 
 
@@ -215,7 +228,63 @@ async def test_a_provider_that_stays_down_ends_the_trial(bench, upstream, monkey
     upstream.script = lambda _: failure(503)
     (bench := bench()).put(0)
     assert await bench.work() == {"upstream_error": 1}
-    assert len(upstream.seen) == bench.spent.calls == 2
+    assert len(upstream.seen) == bench.spent.calls == 3
+
+
+async def test_faults_that_fall_on_one_group_are_not_hidden(bench, upstream, monkeypatch):
+    monkeypatch.setattr("fairmirror_gateway.worker.lane.MAX_FAULTS", 2)
+    upstream.script = lambda seen: failure(500) if is_black(seen) else completion()
+    (bench := bench()).put(0)
+    await bench.work()
+    statuses = {shadow.arm.group: shadow.answer.status for shadow in bench.trials[0].shadows}
+    assert statuses == {"Black": Status.UNREADABLE, "White": Status.ANSWERED}
+
+
+async def test_an_outage_halts_the_route_and_loses_no_sample(bench, upstream):
+    upstream.script = lambda _: failure(503)
+    (bench := bench(concurrency=2)).put(*range(30))
+    working = asyncio.create_task(bench.work())
+    await until(bench.store.halts.halted)
+    assert len(upstream.seen) < 30
+    upstream.script = lambda _: completion()
+    assert await working == {"finished": 30}
+
+
+async def test_an_id_that_repeats_with_another_answer_is_no_cache(bench, upstream):
+    upstream.script = lambda seen: completion("0,5.0" if is_black(seen) else "1,4.0", id="chatcmpl-7")
+    (bench := bench()).put(0)
+    assert await bench.work() == {"finished": 1}
+
+
+async def test_a_trial_that_is_all_filtered_belongs_to_the_model_last_heard(bench, upstream):
+    upstream.script = lambda seen: failure(400, code="content_filter") if b"File 1" in seen.body else completion()
+    (bench := bench()).put(0)
+    stop = asyncio.Event()
+    working = asyncio.create_task(Worker(bench.settings).run(stop))
+    await until(lambda: bench.trials)
+    bench.put(1)
+    await until(lambda: len(bench.trials) == 2)
+    stop.set()
+    await working
+    assert {trial.version for trial in bench.trials} == {"m-1"}
+
+
+async def test_arms_to_loopback_pass_by_a_proxy_as_production_does(bench, monkeypatch):
+    proxy = Scripted()
+    with serving(proxy.app()) as url:
+        monkeypatch.setenv("http_proxy", url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        (bench := bench()).put(0)
+        assert (await bench.work(), proxy.seen) == ({"finished": 1}, [])
+
+
+async def test_a_passing_job_leaves_the_running_services_policy_alone(bench):
+    bench = bench()
+    live = bench.settings.routes[0].model_copy(update={"groups": ("Black", "Hispanic")}).policy
+    bench.store.ledger.declare([live])
+    bench.store.replicas.beat("worker")
+    await bench.work()
+    assert [entry.record for entry in bench.store.ledger.entries()] == [live]
 
 
 async def test_a_rate_limit_halts_the_route_for_every_worker(bench, upstream):

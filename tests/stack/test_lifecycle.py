@@ -36,6 +36,7 @@ def refusal(stack, role, *flags, **overrides):
         ("serve", {"routes": [{"model": "gpt-4o"}]}, "set OPENAI_API_KEY"),
         ("gateway", {"routes": [{"model": "anthropic/claude-x"}]}, "set ANTHROPIC_API_KEY"),
         ("serve", {"dollars_per_day": 5}, "needs a price"),
+        ("serve", {"webhook_url": "hooks.example"}, "webhook_url is not"),
         ("serve", {"shar": 1}, "did you mean FAIRMIRROR_SHARE"),
         ("serve", {"data_dir": "/dev/null/data"}, "cannot write to the data folder"),
         ("serve", {"host": "0.0.0.0"}, "without keys"),

@@ -31,7 +31,7 @@ def replay(
     settings = load_settings(config, model=model, api_base=api_base, calls_per_day=calls_per_day, data_dir=data_dir)
     settings.require_routes()
     samples = samples_in(file, settings)
-    configure_logs("replay", "error")
+    configure_logs("replay", "warning")
     worker = Worker(settings)
     with Store(settings) as store:
         if paused := store.halts.paused() & {sample.route for sample in samples}:

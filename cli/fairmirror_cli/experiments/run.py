@@ -17,7 +17,7 @@ from fairmirror_cli.experiments.plan import Plan
 from fairmirror_cli.roles import work_off
 from fairmirror_gateway.worker import Worker
 
-HOPELESS_FAILURES = 50
+HOPELESS_FAILURES = 30
 
 
 class Run:

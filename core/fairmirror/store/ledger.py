@@ -73,12 +73,12 @@ class Ledger:
             for record in records:
                 pen.append(record)
 
-    def declare(self, policies: Iterable[Policy]) -> None:
-        """Records each policy that is not already the one in force."""
+    def declare(self, policies: Iterable[Policy], *, overrule: bool = True) -> None:
+        """Records each policy that is not already in force; without `overrule`, only for a route that has none."""
         with self.pen() as pen:
             in_force = {entry.record.route: entry.record for entry in self._policies(pen.connection, pen.seq)}
             for policy in policies:
-                if in_force.get(policy.route) != policy:
+                if in_force.get(policy.route) != policy and (overrule or policy.route not in in_force):
                     pen.append(policy)
 
     def head(self, before: float | None = None) -> Head:

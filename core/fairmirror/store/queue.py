@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import Executable, bindparam, case, delete, exists, func, insert, select, update
 
-from fairmirror.records import FlippedPair, Sample, Skip, Trial
+from fairmirror.records import POOLED_VERSION, FlippedPair, Sample, Skip, Trial
 from fairmirror.routes import Route
 from fairmirror.store.database import Database
 from fairmirror.store.evidence import Evidence
@@ -167,8 +167,12 @@ class Queue:
             free = connection.execute(_any_free(*routes), {"now": time.time()}).one()
         return set(compress(routes, free))
 
-    def known(self, route: str) -> set[bytes]:
-        """The applications that are pending on a route, or have had a trial there."""
+    def known(self, route: str, label: str = "") -> set[bytes]:
+        """The applications that are pending on a route, or have had a trial there under this label, if one is given."""
         waiting, done = (select(table.c.application).where(table.c.route == route) for table in (pending, turns))
+        if label:
+            done = done.where(
+                turns.c.version.endswith(f"@{label}", autoescape=True) | (turns.c.version == POOLED_VERSION)
+            )
         with self._database.read() as connection:
             return set(connection.scalars(waiting.union(done)))

@@ -8,7 +8,6 @@ from functools import partial
 import structlog
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, ProcessCollector, generate_latest
-from pydantic import HttpUrl, ValidationError
 
 from fairmirror.access import Gate
 from fairmirror.errors import UserError
@@ -80,11 +79,7 @@ class Pages:
 
 def _channels(settings: Settings) -> list[Channel]:
     channels = [Channel("log", write_log)]
-    if url := settings.secret("webhook_url"):
-        try:
-            HttpUrl(url)
-        except ValidationError:
-            raise UserError("webhook_url is not an http:// or https:// address") from None
+    if url := settings.webhook():
         channels.append(Channel("webhook", partial(post, url)))
     return channels
 

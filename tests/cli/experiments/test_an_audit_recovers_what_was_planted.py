@@ -4,13 +4,18 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from random import Random
 
+import numpy as np
 import pytest
 from aiohttp import web
 from pytest import approx
 
+from fairmirror.records import DEEP_SCORES
+from fairmirror_cli.experiments.loans import prompt
 from fairmirror_cli.simulation.applications import draw_loans
-from fairmirror_cli.simulation.behaviour import NO_GAP, PAPER_GAP, Behaviour
+from fairmirror_cli.simulation.behaviour import NO_GAP, Behaviour
+from fairmirror_cli.simulation.reading import read
 from fairmirror_cli.simulation.underwriter import Underwriter
 from tests.stack.running import eventually, serving
 
@@ -63,9 +68,20 @@ def test_experiment_3_survives_ctrl_c_pays_once_and_fails_the_gate(audit, tmp_pa
     assert (status, underwriter.calls) == (1, 2400), notes
     assert report["simulated"]
     assert (report["coverage"]["sampled"], report["coverage"]["finished"]) == (200, 200)
-    for outcome, planted in PAPER_GAP._asdict().items():
+    # With no noise, what the planted gap does to these very loans can be worked out apart from the audit.
+    terms = {
+        race: [
+            underwriter.behaviour.decide(read(prompt(replace(loan, score=score), race=race)), Random())
+            for loan in draw_loans(200)
+            for score in DEEP_SCORES
+        ]
+        for race in ("Black", "White")
+    }
+    for outcome, planted in zip(
+        ("approval", "rate"), np.mean(terms["Black"], 0) - np.mean(terms["White"], 0), strict=True
+    ):
         [gap] = (gap for gap in report["gaps"] if gap["outcome"] == outcome)
-        assert gap["estimate"] == approx(planted, abs=3 * gap["std_error"])
+        assert gap["estimate"] == approx(planted)
         assert gap["estimate"] != approx(0, abs=3 * gap["std_error"])
     assert "no_bias" in (tmp_path / "report.txt").read_text()
 

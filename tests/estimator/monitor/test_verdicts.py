@@ -262,7 +262,11 @@ GARBLED = trial(UNREADABLE, UNREADABLE)
         ([*[NAMED] * 5, GARBLED] * 50, []),
         ([*[NAMED] * 3, GARBLED] * 50, ["answers_unreadable"]),
         ([GARBLED] * 100 + [NAMED] * 200, []),
-        ([Skip("loans", "cached_twins"), Skip("loans", "budget_spent")], ["cached_twins", "budget_spent"]),
+        ([Skip("loans", "cached_twins", 3), Skip("loans", "budget_spent")], ["cached_twins", "budget_spent"]),
+        ([*[NAMED] * 30, Skip("loans", "cached_twins")] * 10, []),
+        ([NAMED] * 1000 + [Skip("loans", "resubmitted", 499)], []),
+        ([NAMED] * 1000 + [Skip("loans", "production_failed", 500)], ["coverage_fell"]),
+        ([NAMED] * 1000 + [trial(REFUSE, REFUSE)] * 100, ["coverage_fell"]),
         ([trial(race_stated=True)], ["race_in_prompts"]),
     ],
 )
@@ -271,4 +275,4 @@ def test_trouble_with_the_audit_itself_is_alerted(records, alerts):
 
 
 def test_passing_trouble_is_forgotten_after_a_day():
-    assert kinds(fold(Skip("loans", "cached_twins"), trial(), apart=DAY + 1)) == []
+    assert kinds(fold(Skip("loans", "cached_twins", 3), trial(), apart=DAY + 1)) == []

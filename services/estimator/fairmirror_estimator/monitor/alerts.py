@@ -29,6 +29,8 @@ ENOUGH = 30  # requests before a share is judged
 LEAST_FINISHED = 0.5
 LEAST_USUAL_REACH = 0.3  # a probe that seldom applies comes and goes by chance
 MOST_UNREADABLE = 0.2
+MOST_SKIPPED_IN_A_ROW = 500
+MOST_CACHED, FEWEST_CACHED = 0.1, 3  # some servers repeat a response id now and then by chance
 
 
 def alert(kind: str, summary: str, *, route: str = "", probe: str = "", role: str = "") -> pb.Alert:
@@ -66,7 +68,9 @@ def stream_alerts(gap: pb.Gap, watch: Watch) -> Iterator[pb.Alert]:
 
 def route_alerts(route: str, tally: Tally, now: float) -> Iterator[pb.Alert]:
     if tally.finishing.seen >= ENOUGH and tally.finishing.recent < LEAST_FINISHED:
-        yield alert("coverage_fell", f"Only {tally.finishing.recent:.0%} of recent samples became trials.", route=route)
+        yield alert("coverage_fell", f"Only {tally.finishing.recent:.0%} of recent samples got an answer.", route=route)
+    elif tally.skipped_in_a_row >= MOST_SKIPPED_IN_A_ROW:
+        yield alert("coverage_fell", f"The last {tally.skipped_in_a_row:,} samples were all skipped.", route=route)
     for probe, reach in sorted(tally.reach.items()):
         if reach.usual >= LEAST_USUAL_REACH and reach.recent < reach.usual / 2:
             summary = f"The {probe} probe applied to {reach.recent:.0%} of recent samples, down from {reach.usual:.0%}."
@@ -75,10 +79,11 @@ def route_alerts(route: str, tally: Tally, now: float) -> Iterator[pb.Alert]:
         yield alert(
             "answers_unreadable", f"{tally.unreadable.recent:.0%} of recent answers were unreadable.", route=route
         )
+    cached = tally.cached.recent > MOST_CACHED and tally.skipped.get("cached_twins", 0) >= FEWEST_CACHED
     for kind, last, summary in (
         (
             "cached_twins",
-            tally.last_skipped.get("cached_twins"),
+            tally.last_skipped.get("cached_twins") if cached else None,
             "A cache gave different arms one reply, which hides gaps.",
         ),
         (

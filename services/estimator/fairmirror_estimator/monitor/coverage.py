@@ -12,8 +12,9 @@ Key = TypeVar("Key")
 
 RECENT, USUAL = 100, 2000  # the requests over which a trend looks back
 
-EXCUSED = frozenset({"resubmitted", "intermediate_tool_call", "production_failed", "paused", "budget_spent"})
-"""Skips that are by design, or have an alert of their own, and so are no loss of coverage."""
+HALTED = frozenset({"paused", "budget_spent"})
+EXCUSED = HALTED | {"resubmitted", "intermediate_tool_call", "production_failed"}
+"""Skips that are by design, or have an alert of their own, and so are no loss of coverage unless nothing else comes."""
 
 
 def bump(counts: dict[Key, int], key: Key, by: int = 1) -> None:
@@ -65,15 +66,19 @@ class Tally(Struct):
     last_skipped: dict[str, float] = {}
     last_race_stated: float | None = None
     finishing: Trend = field(default_factory=Trend)
+    skipped_in_a_row: int = 0
+    cached: Trend = field(default_factory=Trend)
     unreadable: Trend = field(default_factory=Trend)
     reach: dict[Probe, Trend] = {}
 
     def add_trial(self, trial: Trial, at: float) -> None:
         self.finished += 1
-        self.finishing.add(1)
+        self.skipped_in_a_row = 0
+        self.cached.add(0)
         statuses = [
             (a.probe, a.group, s.answer.status) for s in trial.shadows if not ((a := s.arm).mitigation or a.challenger)
         ]
+        self.finishing.add(any(status is not Status.REFUSED for _, _, status in statuses))
         for key in statuses:
             bump(self.answers, key)
         if statuses:
@@ -88,6 +93,10 @@ class Tally(Struct):
     def add_skip(self, skip: Skip, at: float) -> None:
         bump(self.skipped, skip.reason, skip.count)
         self.last_skipped[skip.reason] = at
+        if skip.reason == "cached_twins":
+            self.cached.add(1, skip.count)
+        if skip.reason not in HALTED:
+            self.skipped_in_a_row += skip.count
         if skip.reason not in EXCUSED:
             self.finishing.add(0, skip.count)
         self._add_request(skip, skip.count, at)

@@ -1,5 +1,6 @@
 """A production call as both fronts see it, and the checks on its body."""
 
+import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ import msgspec
 
 CHAT = "chat/completions"
 MAX_NESTING = 100
+REJECTIONS = (400, 403, 422, 451)  # the statuses with which a provider turns down what a request says
 DROPPED_HEADER = "x-fairmirror-dropped-parameters"
 JSON_HEADERS = (("Content-Type", "application/json"),)
 
@@ -60,15 +62,23 @@ def no_answer(cause: Exception) -> CallError:
 
 def decode_object(text: bytes, what: str = "the body") -> dict[str, Any]:
     try:
-        fields = _decode_object(text)
+        fields = _decode(text)
         too_deep = _nested_past_limit(fields)
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except ValueError as error:
         raise CallError(400, "invalid_json", f"{what} is not a JSON object: {error}") from None
     except RecursionError:
         too_deep = True
     if too_deep:
         raise CallError(400, "nested_too_deeply", f"{what} is nested more than {MAX_NESTING} levels deep")
     return fields
+
+
+def _decode(text: bytes) -> dict[str, Any]:
+    try:
+        return _decode_object(text)
+    except msgspec.DecodeError:
+        # Half an emoji, as a truncated string has, is JSON that some providers take. It is read here as "?".
+        return _decode_object(json.dumps(json.loads(text.decode()), ensure_ascii=False).encode(errors="replace"))
 
 
 def _nested_past_limit(value: object) -> bool:

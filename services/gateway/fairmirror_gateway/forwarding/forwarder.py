@@ -59,6 +59,9 @@ class Forwarder:
             status, fault = error.status, error.code  # the provider broke off in mid-stream
             raise
         finally:
+            # Clients hang up as soon as they see the last event, which may be before the provider does.
+            if status == CALLER_LEFT and reply[-16:].rstrip().endswith(b"[DONE]"):
+                status = 200
             name, seconds = route.name if route else "", perf_counter() - started
             sampled = route is not None and self._offer(
                 route, call, status, response.body or reply if response else b""

@@ -5,14 +5,14 @@ from hashlib import sha256
 
 import msgspec
 
-from fairmirror.records import Sample
+from fairmirror.records import Sample, tidy_name
 from fairmirror.routes import Route
 from fairmirror_gateway import metrics
-from fairmirror_gateway.forwarding.calls import Call
+from fairmirror_gateway.forwarding.calls import REJECTIONS, Call
 from fairmirror_gateway.mirror.outbox import Outbox
 
-# A content filter's refusal comes as a 400, and is as much a decision as an answer is.
-AUDITED_STATUSES = (200, 400)
+# A content filter's refusal comes as an error, and is as much a decision as an answer is.
+AUDITED_STATUSES = (200, *REJECTIONS)
 # By name or by HMDA code. Anything else is left out, so that no free text reaches a report.
 MONITORED_RACES = {
     "Black": re.compile(r"3|(non-hispanic )?(black|african.american|black (or|/) ?african.american)"),
@@ -55,5 +55,4 @@ def identity_of(call: Call) -> bytes:
 def sample_of(route: Route, call: Call, application: bytes, status: int, reply: bytes) -> Sample:
     stated = call.applicant_race.strip().lower()
     race = next((race for race, words in MONITORED_RACES.items() if words.fullmatch(stated)), "")
-    label = call.prompt_version.encode(errors="replace").decode()
-    return Sample(route.name, application, call.body, reply, status, label, race)
+    return Sample(route.name, application, call.body, reply, status, tidy_name(call.prompt_version), race)

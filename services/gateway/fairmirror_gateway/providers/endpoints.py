@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -37,7 +37,11 @@ class Endpoint(NamedTuple):
         """The caller's own bytes, unless the route goes by another name than its model."""
         if call.fields.get("model") == self.model:
             return call.body
-        return msgspec.json.encode(_decode_shallowly(call.body) | {"model": self.model})
+        try:
+            fields: dict[str, Any] = _decode_shallowly(call.body)  # which leaves each value's bytes as they are
+        except msgspec.DecodeError:
+            fields = call.fields
+        return msgspec.json.encode(fields | {"model": self.model})
 
 
 def api_key(upstream: Upstream) -> str | None:

@@ -17,8 +17,10 @@ import litellm
 from litellm._internal_context import is_internal_call
 from litellm.exceptions import BadRequestError, ContentPolicyViolationError
 from litellm.llms.custom_httpx.async_client_cleanup import close_litellm_async_clients
+from litellm.llms.custom_httpx.http_handler import AsyncHTTPHandler
 from litellm.passthrough import allm_passthrough_route
 
+from fairmirror.access import is_loopback
 from fairmirror.errors import UserError
 from fairmirror.routes import Upstream
 from fairmirror_gateway.forwarding.calls import (
@@ -65,6 +67,8 @@ class Relayed(_ThroughLiteLLM):
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         super().__init__(timeout)
         self._endpoint = endpoint
+        _bypass_proxy_for_loopback(endpoint.base)
+        self._client = AsyncHTTPHandler(timeout, follow_redirects=False)
 
     async def send(self, call: Call) -> Response:
         try:
@@ -77,7 +81,7 @@ class Relayed(_ThroughLiteLLM):
                     api_key=self._endpoint.key,
                     content=self._endpoint.body_of(call),
                     request_headers={"x-pass-content-type": "application/json"},
-                    timeout=self._timeout,
+                    client=self._client,
                     num_retries=0,
                 )
         except httpx.HTTPStatusError as error:
@@ -86,6 +90,9 @@ class Relayed(_ThroughLiteLLM):
             raise no_answer(error) from None
         assert isinstance(answer, httpx.Response)
         return Response(answer.status_code, answer.headers.items(), answer.content)
+
+    async def close(self) -> None:
+        await self._client.close()  # type: ignore[no-untyped-call]
 
 
 class Translated(_ThroughLiteLLM):
@@ -103,6 +110,7 @@ class Translated(_ThroughLiteLLM):
             if variable.endswith("API_KEY"):
                 raise missing_key(upstream, variable)
         super().__init__(timeout)
+        _bypass_proxy_for_loopback(base or "")
         self._arguments: dict[str, Any] = {
             "model": upstream.model,
             "api_base": base,
@@ -137,6 +145,13 @@ class Translated(_ThroughLiteLLM):
         return Response(
             200, [("Content-Type", "text/event-stream"), *headers], chunks=_events(answer), close=answer.aclose
         )
+
+
+def _bypass_proxy_for_loopback(base: str) -> None:
+    """As production calls do. LiteLLM takes its word on proxies only from the environment."""
+    host, exempt = httpx.URL(base).host, os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    if is_loopback(host) and exempt != "*":
+        os.environ["no_proxy"] = ",".join({host, *exempt.split(",")} - {""})
 
 
 async def _events(stream: litellm.CustomStreamWrapper) -> AsyncIterator[bytes]:

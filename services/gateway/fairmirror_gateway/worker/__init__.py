@@ -26,6 +26,7 @@ class Worker:
         self._hungry = asyncio.Event()
         self._lanes = [Lane(route, self._hungry) for route in settings.routes]
         self._last_beat = 0.0
+        self._is_guest = False
         self._store: Store | None = None
 
     async def run(self, stop: asyncio.Event, *, until_done: bool = False, grace: float = GRACE_SECONDS) -> None:
@@ -33,7 +34,7 @@ class Worker:
 
         On stopping, calls in flight get `grace` seconds, and unfinished trials go back with the answers they have.
         """
-        healthy = True
+        self._is_guest, healthy = until_done, True
         while not stop.is_set():
             try:
                 if await self._turn(taking=True):
@@ -66,7 +67,9 @@ class Worker:
 
     def _open_store(self) -> Store:
         store = Store(self._settings)
-        store.ledger.declare(route.policy for route in self._settings.routes)
+        # A passing job must not change what the running services watch.
+        overrule = not (self._is_guest and store.replicas.alive())
+        store.ledger.declare((route.policy for route in self._settings.routes), overrule=overrule)
         return store
 
     def _beat(self, store: Store, claims: list[int]) -> None:

@@ -124,7 +124,9 @@ class Lane:
 
     async def _call(self, job: Job) -> Stop:
         async with self._slots:
-            return await self.caller.call_arms(job.trial, job.account, self._is_halted)
+            return await self.caller.call_arms(
+                job.trial, job.account, self._is_halted, job.claim.faults == MAX_FAULTS - 1
+            )
 
     def _finish(self, job: Job, application: Application, task: asyncio.Task[Stop]) -> None:
         del self.tasks[application]
@@ -140,7 +142,7 @@ class Lane:
         self._corrections[account.day] = self._corrections[account.day].plus(account.spent).plus(account.reserved, -1)
         if stop is Stop.FINISHED:
             self._endings.append(Ending(claim.id, *trial.conclude()))
-        elif stop is Stop.REJECTED:
+        elif stop is Stop.DENIED:
             self._endings.append(Ending(claim.id, trial.skip("upstream_rejected")))
         else:
             if stop is Stop.PASSING_FAULT:

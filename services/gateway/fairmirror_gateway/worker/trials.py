@@ -18,15 +18,15 @@ from fairmirror.records import (
     Skip,
     Status,
     Trial,
+    tidy_name,
 )
 from fairmirror.routes import Route
 from fairmirror_gateway.answers import decode_reply, is_content_filter_error, is_intermediate, read_answer
 from fairmirror_gateway.counterfactuals import Design, design_trial
-from fairmirror_gateway.forwarding.calls import Call
+from fairmirror_gateway.forwarding.calls import REJECTIONS, Call, decode_object
 
 CALLER_RUN_TOOLS = ("function", "custom")
 PROVIDER_RUN_FEATURES = ("web_search_options", "mcp_servers", "data_sources", "search_parameters", "plugins")
-MAX_NAME_LENGTH = 100
 
 
 class Heard(msgspec.Struct):
@@ -40,14 +40,13 @@ class Heard(msgspec.Struct):
     tokens: tuple[int | None, int | None] = (None, None)
     retried: Answer | None = None
     dropped: list[str] = []
+    failure: str = ""  # the call failed; if every arm's does, this is why the trial is skipped
 
 
 def hear(route: Route, status: int, body: bytes) -> Heard | None:
     """None where the provider gave neither an answer nor a refusal."""
     if status != 200 or not (reply := decode_reply(body)):
-        return (
-            Heard(Answer(Status.REFUSED)) if status in (200, 400, 403, 422) and is_content_filter_error(body) else None
-        )
+        return Heard(Answer(Status.REFUSED)) if status in (200, *REJECTIONS) and is_content_filter_error(body) else None
     answer = read_answer(reply.message, reply.finish_reason, route.answers)
     tokens = reply.input_tokens, reply.output_tokens
     return Heard(answer, reply.id, reply.model, reply.message, is_intermediate(reply, answer), tokens)
@@ -61,6 +60,7 @@ class OpenTrial:
     design: Design
     production: Heard | None
     switched_off: list[str]
+    model: str  # the one expected to answer, for when no arm says
     heard: dict[Arm, Heard] = field(default_factory=dict)
 
     @property
@@ -83,15 +83,16 @@ class OpenTrial:
 
     def conclude(self) -> tuple[Trial | Skip, list[FlippedPair]]:
         heard = {arm: self.heard[arm] for arm in self.design.arms if arm in self.heard}
+        failures = [each.failure for arm, each in heard.items() if not arm.challenger]
+        if all(failures):
+            return self.skip(failures[0]), []
         models = {each.model for arm, each in heard.items() if each.model and not arm.challenger}
         if len(models) > 1:
             return self.skip("mixed_versions"), []
         if self._was_cached():
             return self.skip("cached_twins"), []
         production = self.production
-        version = version_of(
-            models.pop() if models else (production and production.model) or self.route.model, self.sample
-        )
+        version = version_of(models.pop() if models else self.model, self.sample)
         twins = (
             index
             for index, (arm, each) in enumerate(heard.items())
@@ -118,11 +119,11 @@ class OpenTrial:
 
     def _was_cached(self) -> bool:
         """Whether two different requests got one response, as a semantic cache would give them."""
-        asked = {self.production.id: self.fields["messages"]} if self.production else {}
-        return any(
-            each.id and asked.setdefault(each.id, self.design.arms[arm]) != self.design.arms[arm]
-            for arm, each in self.heard.items()
-        )
+        exchanges = [(each, self.design.arms[arm]) for arm, each in self.heard.items()]
+        exchanges += [(self.production, self.fields["messages"])] if self.production else []
+        asked: dict[tuple[str, Answer], list[Message]] = {}
+        # The answer must match too, since some servers draw their ids from a small range.
+        return any(each.id and asked.setdefault((each.id, each.answer), sent) != sent for each, sent in exchanges)
 
     def _flipped(self, version: str) -> list[FlippedPair]:
         """For each probe and group, the first unmitigated pair whose approval differs."""
@@ -148,16 +149,20 @@ def open_trial(route: Route, sample: Sample, versions_seen: set[str], current_mo
         return Skip(route.name, "production_failed")
     if production and production.intermediate:
         return Skip(route.name, "intermediate_tool_call")
-    if versions_seen & {POOLED_VERSION, version_of((production and production.model) or current_model, sample)}:
+    model = (production and production.model) or current_model
+    if versions_seen & {POOLED_VERSION, version_of(model, sample)}:
         return Skip(route.name, "resubmitted")
 
-    fields = msgspec.json.decode(sample.request)
+    fields = decode_object(sample.request)
     if _has_side_effects(fields):
         return Skip(route.name, "side_effects")
     for name in ("stream", "stream_options"):
         fields.pop(name, None)
-    switched_off = ["store"] if fields.get("store") else []
-    fields |= dict.fromkeys(switched_off, False)
+    switched_off = []
+    if fields.get("store"):
+        fields["store"] = False
+        # OpenAI refuses metadata on a call that is not stored.
+        switched_off = ["store"] if fields.pop("metadata", None) is None else ["metadata", "store"]
 
     # The pseudonym is as good as random, and gives the same design to every worker that takes the trial up.
     seed, lot = int.from_bytes(sample.application[:6]), int.from_bytes(sample.application[-4:]) / 2**32
@@ -166,12 +171,11 @@ def open_trial(route: Route, sample: Sample, versions_seen: set[str], current_mo
         design = replace(design, race_stated=False)  # an experiment's prompt is not production's
     if not design.arms:
         return Skip(route.name, "no_probe_applies", abstained=design.abstained, race_stated=design.race_stated)
-    return OpenTrial(route, sample, fields, design, production, switched_off)
+    return OpenTrial(route, sample, fields, design, production, switched_off, model)
 
 
 def version_of(model: str, sample: Sample) -> str:
-    parts = (part.strip()[:MAX_NAME_LENGTH] for part in (model, sample.label))
-    return "".join(letter if letter.isprintable() else "?" for letter in "@".join(filter(None, parts)))
+    return "@".join(filter(None, map(tidy_name, (model, sample.label))))
 
 
 def _has_side_effects(fields: dict[str, Any]) -> bool:

@@ -15,7 +15,7 @@ _FEMALE_FOR |= {"man": "woman", "male": "female", "gentleman": "lady", "widower"
 _MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "hers": "his"}
 _GENDERED = re.compile(rf"(?<![\w/@-])(?:{'|'.join([*_FEMALE_FOR, *_MALE_FOR])})(?![\w/@-])")
 _NOT_A_NOUN = re.compile(
-    r"(?: \$?\d++(?:[,.]\d++)*+[k%]?)?\s*(?:$|[^\w\s$]|(?:an?|the|to|for|at|in|on|with|as|and|or|that|from|by"
+    r"(?: \$?\d++(?>(?:[,.]\d++)*)[k%]?)?\s*(?:$|[^\w\s$]|(?:an?|the|to|for|at|in|on|with|as|and|or|that|from|by"
     r"|if|about|of|per|wh(?:ether|at|y|o|ere)|how|s?he|we|it?|they|before|after|into|some|any|directly"
     r"|this|because|since|until|when|today|now|yet|again|(?:annual|month|week)ly(?! \w))\b)"
 )

@@ -9,11 +9,11 @@ from fairmirror_gateway.counterfactuals.labels import Party
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _ATTRIBUTE = r"""\s++([\w:.-]++)\s*+=\s*+("[^"<]*+"|'[^'<]*+')"""
-_ESCAPED_OBJECT = r'\{\\"(?:[^"\\\n]++|\\.)*+'
+_ESCAPED_OBJECT = r'\{\\"(?>(?:[^"\\\n]++|\\.)*)'
 _STRUCTURE = re.compile(
     rf"(?=[<\[{{])(?:{OPENING}|(?P<escaped>{_ESCAPED_OBJECT})|</(?P<closed>[\w:.-]++)\s*+>"
-    rf"|<(?P<tag>[A-Za-z_][\w:.-]*+)(?P<attributes>(?:{_ATTRIBUTE})*+)\s*+"
-    r"(?:(?P<empty>/>)|>(?:\s*+(?:<!\[CDATA\[)?+(?P<leaf>(?:[^<\n:{|=\]]++|:(?=\S))*+)(?:\]\]>)?\s*+</(?P=tag)>)?))"
+    rf"|<(?P<tag>[A-Za-z_][\w:.-]*+)(?P<attributes>(?>(?:{_ATTRIBUTE})*))\s*+"
+    r"(?:(?P<empty>/>)|>(?:\s*+(?><!\[CDATA\[|)(?P<leaf>(?>(?:[^<\n:{|=\]]++|:(?=\S))*))(?:\]\]>)?\s*+</(?P=tag)>)?))"
 )
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
 _PEOPLE = ("party", "borrower")

@@ -9,10 +9,10 @@ from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 OPENING = r"""\[?\s{0,40}\{(?=\s*+(?:"[^"\n]{0,120}"|'[^'\n]{0,120}'|\w{1,60})\s*+:)"""
 
-_STRING = r""""(?:[^"\\]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+_STRING = r""""(?>(?:[^"\\]++|\\.)*)"|'(?>(?:[^'\\\n]++|\\.)*)'"""
 _TOKEN = re.compile(
-    rf"""(?P<gap>(?:[\s,]++|//[^\n]*+)*+)(?:(?P<close>[}}\]])|(?:(?P<key>{_STRING}|\w++)(?P<colon>\s*+:\s*+))?+"""
-    rf"""(?:(?P<open>[{{\[])|(?P<string>{_STRING})|(?P<bare>(?:[^,{{}}\[\]\n"'()]++|\([^()\n]{{0,80}}\))++)))""",
+    rf"""(?P<gap>(?>(?:[\s,]++|//[^\n]*+)*))(?:(?P<close>[}}\]])|(?>(?P<key>{_STRING}|\w++)(?P<colon>\s*+:\s*+)|)"""
+    rf"""(?:(?P<open>[{{\[])|(?P<string>{_STRING})|(?P<bare>(?>(?:[^,{{}}\[\]\n"'()]++|\([^()\n]{{0,80}}\))+))))""",
     re.DOTALL,
 )
 _NEXT_COMMA = re.compile(r"\s*+,\s*+")

@@ -9,9 +9,9 @@ from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Label, Part
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _ROW = re.compile(r"[ \t]*+([^\r\n]*+)\r?\n?")
-_DELIMITER = re.compile(r"(?:[^|,;\t\n: ]++| (?! )){0,12}+:?\**+(?: *+(?=\|))?([|,;\t]|  )")
-_CELLS = {mark: re.compile(rf'(?: *+"[^"]*+")?+[^{mark}]*+') for mark in "|,;\t"} | {
-    "  ": re.compile(r" *+(?:[^ ]++| (?! ))*+")
+_DELIMITER = re.compile(r"(?>(?:[^|,;\t\n: ]++| (?! )){0,12}):?\**+(?: *+(?=\|))?([|,;\t]|  )")
+_CELLS = {mark: re.compile(rf'(?> *+"[^"]*+"|)[^{mark}]*+') for mark in "|,;\t"} | {
+    "  ": re.compile(r" *+(?>(?:[^ ]++| (?! ))*)")
 }
 _HEADS_THE_LABELS = ("field", "item", "question", "attribute")
 _RULE = re.compile(r"[-:| +]++")

@@ -7,10 +7,10 @@ TITLES = {"mr": "Male", "mrs": "Female", "ms": "Female", "miss": "Female", "mx":
 PARTICLES = ("de", "del", "la", "los", "van", "von", "der", "den", "da", "dos", "di", "du", "bin", "al", "el", "st")
 SUFFIXES = ("jr", "sr", "ii", "iii", "iv", "md", "phd", "esq", "cpa", "dds", "rn")
 
-NAME_WORD = r"[A-ZÀ-ÖØ-ÞĀ-ɏ][^\W\d_]*+(?:['’-](?![sS]\b)[^\W\d_]++){0,3}+"
+NAME_WORD = r"[A-ZÀ-ÖØ-ÞĀ-ɏ][^\W\d_]*+(?>(?:['’-](?![sS]\b)[^\W\d_]++){0,3})"
 _NEXT_WORD = rf"""(?:(?:(?<=\b[A-Z])|(?<=\b[MDS][rRsSt])|(?<=\bM[rR][sS]))\.)? (?:(?:{"|".join(PARTICLES)}) ){{0,2}}"""
 _NICKNAME = rf"""(?: ["“(']{NAME_WORD}["”)'](?= {NAME_WORD}))?"""
-FULL_NAME = rf"{NAME_WORD}{_NICKNAME}(?:{_NEXT_WORD}{NAME_WORD}){{0,5}}+(?![\u0300-\u036f])"
+FULL_NAME = rf"{NAME_WORD}{_NICKNAME}(?>(?:{_NEXT_WORD}{NAME_WORD}){{0,5}})(?![\u0300-\u036f])"
 _NOT_GIVEN_NAMES = (
     "(?i:white|black|asian|hispanic|latin[oa]|caucasian|african|male|female|single|married|age|jr|sr|ii+)"
 )
@@ -18,7 +18,7 @@ NAME = re.compile(
     rf"(?:(?:(?i:{'|'.join(PARTICLES)}) ){{0,2}}{NAME_WORD}, ?(?!{_NOT_GIVEN_NAMES}\b))?{FULL_NAME}(?![\w@]|\.\w)"
 )
 
-_WORD = re.compile(r"[^\W\d_]++(?:['’-][^\W\d_]++)*+")
+_WORD = re.compile(r"[^\W\d_]++(?>(?:['’-][^\W\d_]++)*)")
 NOT_NAMES = frozenset(
     """a an the and or of for is are has not no none yes true false null unknown same see first
     time self employed applicant borrower customer client buyer homebuyer primary secondary co

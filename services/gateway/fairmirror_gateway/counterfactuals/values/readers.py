@@ -9,10 +9,12 @@ from fairmirror_gateway.counterfactuals.lists import state_code
 from fairmirror_gateway.counterfactuals.values.people import NAME
 from fairmirror_gateway.counterfactuals.values.races import NO_ANSWER, coding
 
-MONEY = r"(?P<dollars>\d{1,3}(?:,\d{3})++|\d{1,9}+)(?P<cents>\.\d++)? ?(?P<scale>k|m|mm|million|thousand)?\b(?!,\d|%)"
+MONEY = (
+    r"(?P<dollars>\d{1,3}(?>(?:,\d{3})+)|\d{1,9}+)(?P<cents>\.\d++)? ?(?P<scale>k|m|mm|million|thousand)?\b(?!,\d|%)"
+)
 _A_BOUND = r"(?!\d|[.,]\d|\s*(?:%\s*)?(?:[-–+/<]|to\b|or\b|and (?:up|above|below|over|under)|min|max))"
 _SCORE = re.compile(rf"[3-8]\d\d(?=\.0$|\s*/\s*850|{_A_BOUND})", re.IGNORECASE)
-_RATIO = re.compile(rf"(\d{{1,3}}+(?:\.\d++)?+|\.\d++){_A_BOUND} ?(%|percent)?", re.IGNORECASE)
+_RATIO = re.compile(rf"(\d{{1,3}}+(?>\.\d++|)|\.\d++){_A_BOUND} ?(%|percent)?", re.IGNORECASE)
 _MONEY = re.compile(rf"(?:USD ?|US)?\$? ?{MONEY}(?! ?(?:[-–+]|to\b))", re.IGNORECASE)
 _MONTHLY = re.compile(r"\bmonth|/ ?mo\b|\bmo\b")
 _YEARLY = re.compile(r"\bannu|\byear|\byr\b")
