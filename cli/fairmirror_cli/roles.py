@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
@@ -76,9 +77,9 @@ def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
     with suppress(ValueError, OSError):  # each call in flight holds two sockets
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 1 << 20), most))
-    work = partial(_serve, settings, flags) if role == "serve" else partial(import_module(MODULES[role]).run, settings)
     if role in ("worker", "estimator"):
-        os.nice(10)  # on a machine that it shares with a gateway, this process is the one to wait
+        _yield_to_production()
+    work = partial(_serve, settings, flags) if role == "serve" else partial(import_module(MODULES[role]).run, settings)
     try:
         until_signalled(work)
     except UserError:
@@ -86,6 +87,14 @@ def run_role(role: str, settings: Settings, flags: Sequence[str]) -> None:
     except Exception as error:
         log.critical("crashed", error=error)  # a traceback could quote an applicant
         raise SystemExit(1) from None
+
+
+def _yield_to_production() -> None:
+    """On a machine that it shares with a gateway, this process is the one to wait."""
+    os.nice(10)
+    # Niceness alone still lets it hold a core for a whole time slice, so one core is left free.
+    if sys.platform == "linux" and len(cores := os.sched_getaffinity(0)) > 1:
+        os.sched_setaffinity(0, cores - {min(cores)})
 
 
 def _migrate_apart(settings: Settings, flags: Sequence[str]) -> None:
