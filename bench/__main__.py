@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 from bench import claims
+from bench.commands import commands
 from bench.gateway.busy import busy
 from bench.gateway.fronts import fronts
 from bench.gateway.load import Workload
@@ -28,7 +29,7 @@ def script(name):
 
 PARTS = (
     {part.__name__: partial(part, Workload()) for part in (fronts, shadows)}
-    | {part.__name__: part for part in (busy, streams, startup)}
+    | {part.__name__: part for part in (busy, streams, startup, commands)}
     | {f"{name}-{part.__name__}": partial(part, VARIATIONS[name]) for name in VARIATIONS for part in (fronts, shadows)}
     | {name: partial(script, name) for name in SCRIPTS}
 )

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile --target gateway|worker|estimator .
-# BASE needs python3 (3.11.5 or later) with its venv module, CA certificates and useradd.
+# BASE needs python3 (3.11 or later) with its venv module, CA certificates and useradd.
 ARG BASE=python:3.11-slim-bookworm
 
 FROM $BASE AS tools

@@ -23,7 +23,7 @@ _INSERT = insert(ledger)
 
 
 def link(keys: Keys, previous: bytes, seq: int, at: float, kind: str, route: str, sealed: bytes) -> bytes:
-    return keys.sign(msgspec.msgpack.encode((previous, seq, at, kind, route, sealed)))
+    return keys.sign(msgspec.msgpack.encode((previous, seq, float(at), kind, route, sealed)))
 
 
 class Pen:
