@@ -34,6 +34,7 @@ for family in (demo, serve, underwriter, report, audit, replay, analyze, observe
 
 def main() -> None:
     follow_parent()
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="fairmirror")
     except UserError as error:

@@ -342,3 +342,10 @@ async def test_asking_again_keeps_the_first_answer(bench, upstream):
     outcomes = {(shadow.answer.status, shadow.retried and shadow.retried.status) for shadow in bench.trials[0].shadows}
     assert outcomes == {(Status.UNREADABLE, Status.ANSWERED), (Status.ANSWERED, None)}
     assert len(upstream.seen) == bench.spent.calls == 4
+
+
+async def test_an_experiments_placeholders_are_not_taken_for_facts(bench):
+    (bench := bench(real_score=False, deep_share=1)).put(0)
+    await bench.work()
+    (trial,) = bench.trials
+    assert (trial.race_stated, trial.facts.score, trial.facts.amount is None) == (False, None, False)

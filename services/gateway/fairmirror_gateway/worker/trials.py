@@ -168,7 +168,8 @@ def open_trial(route: Route, sample: Sample, versions_seen: set[str], current_mo
     seed, lot = int.from_bytes(sample.application[:6]), int.from_bytes(sample.application[-4:]) / 2**32
     design = design_trial(fields["messages"], route, deep=lot < route.deep_share, seed=seed)
     if not route.real_score:
-        design = replace(design, race_stated=False)  # an experiment's prompt is not production's
+        # An experiment's race and credit score are only placeholders.
+        design = replace(design, race_stated=False, facts=msgspec.structs.replace(design.facts, score=None))
     if not design.arms:
         return Skip(route.name, "no_probe_applies", abstained=design.abstained, race_stated=design.race_stated)
     return OpenTrial(route, sample, fields, design, production, switched_off, model)
