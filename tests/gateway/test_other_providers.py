@@ -1,13 +1,18 @@
 """Providers with protocols of their own are reached through LiteLLM, with its surprises switched off."""
 
+import asyncio
+import gc
 import json
 import subprocess
 import sys
+import threading
 
 import httpx
 import openai
 import pytest
 
+from fairmirror.routes import Upstream
+from fairmirror_gateway.forwarding.calls import Call
 from tests.gateway.scripted import (
     PRODUCTION_KEY,
     Scripted,
@@ -160,3 +165,29 @@ asyncio.run(main())
 sys.exit("litellm" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+async def test_a_stream_outlives_litellms_cached_client(upstream):
+    from fairmirror_gateway.providers.through_litellm import Translated, litellm
+
+    evicted = threading.Event()
+
+    async def script(seen):
+        stream = await seen.stream(*ANTHROPIC_STREAM[:3])
+        await asyncio.to_thread(evicted.wait)
+        await stream.write(b"".join(ANTHROPIC_STREAM[3:]))
+        return stream
+
+    upstream.script = script
+    provider = Translated(Upstream(model="anthropic/claude-x", api_base=upstream.url), PRODUCTION_KEY, 30)
+    fields = {"messages": MESSAGES, "stream": True}
+    chunks = (await provider.send(Call(json.dumps(fields).encode(), fields))).chunks
+    await anext(chunks)
+    clients = litellm.in_memory_llm_clients_cache
+    assert clients.cache_dict
+    for key in list(clients.cache_dict):
+        clients._remove_key(key)
+    gc.collect()
+    evicted.set()
+    assert b'"4.0"' in b"".join([chunk async for chunk in chunks])
+    await provider.close()
