@@ -1,6 +1,7 @@
 """Gathers the commands, and turns a user's mistake into one line and an exit status."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -30,6 +31,21 @@ app = typer.Typer(
 )
 for family in (demo, serve, underwriter, report, audit, replay, analyze, observe, preview, parse, plan, steer, custody):
     app.add_typer(family.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"fairmirror {version('fairmirror')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

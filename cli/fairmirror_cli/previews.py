@@ -14,7 +14,7 @@ from fairmirror.errors import UserError
 from fairmirror.prices import dollars, estimate_tokens, price_of
 from fairmirror.records import NO_RACE, Message, Probe
 from fairmirror.routes import Race, Route
-from fairmirror_cli.files.json_lines import read_objects
+from fairmirror_cli.files.json_lines import read_objects, request_in
 from fairmirror_cli.options import Format
 from fairmirror_gateway.counterfactuals import Preview, design_trial, preview_arm
 from fairmirror_gateway.counterfactuals.passages import Edit, Reason
@@ -36,7 +36,7 @@ def show_previews(file: Path, probe: Probe, to: str, config: Path | None, route_
     group, route = _group(probe, to), _route(config, route_name)
     statuses: Counter[str] = Counter()
     for seed, (line, request) in enumerate(read_objects(file)):
-        messages = request.get("messages")
+        messages = request_in(request).get("messages")
         if not isinstance(messages, list):
             raise UserError(f'{file}, line {line}: expected a chat request, with a list under "messages"')
         preview = preview_arm(messages, route, probe, group, seed=seed)

@@ -13,7 +13,7 @@ from fairmirror.store import Store
 from fairmirror.store.verification import verify
 from fairmirror_cli.main import app
 from tests.core.test_store import finish, sql
-from tests.gateway.scripted import application, completion
+from tests.gateway.scripted import application, completion, failure
 from tests.shared import program
 from tests.stack.running import Stack, eventually
 
@@ -45,6 +45,8 @@ def test_pause_resume_and_ack_steer_the_running_services(upstream, tmp_path, way
         eventually(lambda: "alert_up" in stack.logs())
         assert "Black, approval" in run("ack", "--outcome", "approval", "--note", "seen", *where)
         eventually(lambda: "alert_down" in stack.logs())
+        with pytest.raises(UserError, match="it has m-1"):
+            run("report", "--version", "v1", *where)
         with pytest.raises(UserError, match="no such route"):
             run("pause", "--route", "other", *where)
 
@@ -65,7 +67,7 @@ def test_replay_audits_a_log_once_and_its_report_anchors_verify(upstream, tmp_pa
     assert len({each.body for each in upstream.seen}) == len(upstream.seen)
     assert {(*each.json,) for each in upstream.seen} == {("messages", "seed", "model")}
 
-    assert "Erased 1 " in run("forget", "7", *data)
+    assert "held: 1." in run("forget", "7", *data)
     run("hold", "matter", *data)
     run("release", "matter", *data)
     run("rotate-key", *data)
@@ -73,6 +75,15 @@ def test_replay_audits_a_log_once_and_its_report_anchors_verify(upstream, tmp_pa
     with Store(load_settings(data_dir=data[1])) as store:
         sql(store, "DELETE FROM ledger WHERE seq = 5")
     assert "records 5 to 5 have been removed" in run("verify", *data, status=1)
+
+
+def test_replay_keeps_out_of_the_live_store_and_fails_if_every_call_does(upstream, tmp_path):
+    upstream.script = lambda _: failure(404)
+    (tmp_path / "log").write_text(json.dumps({"messages": [{"role": "user", "content": application()}]}))
+    command = [sys.executable, "-m", "fairmirror_cli", "replay", "log", "--model=m", f"--api-base={upstream.url}"]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (ended.returncode, "every shadow call failed" in ended.stderr) == (2, True)
+    assert [*tmp_path.rglob("*.db")] == [tmp_path / "fairmirror-data/replays/log/fairmirror.db"]
 
 
 def test_a_bad_line_stops_replay_before_anything_is_stored_or_spent(upstream, tmp_path):

@@ -50,8 +50,11 @@ def verify(
     else:
         typer.echo(f"The ledger is intact: {result.records:,} records, {result.pairs:,} pairs of evidence.")
         typer.echo(f"Head: {result.head}")
-        if not cited:
-            typer.echo("To rule out that its latest records were cut off, add --report with a report you have kept.")
+        typer.echo(
+            "It still holds all that was cited. A report's own text is not checked: make it again for its period, and compare."
+            if cited
+            else "To rule out that its latest records were cut off, add --report with a report you have kept."
+        )
     raise typer.Exit(bool(result.faults))
 
 
@@ -64,7 +67,11 @@ def forget(
     """Erase an application's text. Its results, which hold none, stay in the ledger."""
     with _open(config, data_dir) as store:
         erased = store.retention.forget(application_id, by=local_user())
-    typer.echo(f"Erased {erased} stored requests and pairs." if erased else "The store holds no text under that id.")
+    typer.echo(
+        f"Erased its text. Copies that the store held: {erased}."
+        if erased
+        else "The store holds no text under that id."
+    )
 
 
 @app.command(rich_help_panel="Operate")
@@ -111,6 +118,8 @@ def _open(config: Path | None, data_dir: Path | None) -> "Store":
 
 
 def _head_of(report: Path) -> "Head":
+    if report.suffix.lower() == ".pdf":
+        raise UserError("a PDF cannot be read here: copy the ledger head from the foot of a page to --head")
     try:
         return _head_in(report.read_bytes().replace(b"\0", b"").decode(errors="ignore"), str(report))
     except OSError as error:

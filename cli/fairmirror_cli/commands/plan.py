@@ -61,6 +61,14 @@ def plan(
     chosen = load_settings(config, model=model, share=share, **caps).route(route)
     if input_price is not None and output_price is not None:
         chosen = chosen.model_copy(update={"price": Price(input=input_price, output=output_price)})
+    for sizes, tolerance, example in (
+        (gap, chosen.tolerance, "--gap 8.5"),
+        (rate_gap, chosen.rate_tolerance, "--rate-gap 35"),
+    ):
+        if any(0 < size / 100 < tolerance / 2 for size in sizes or ()):
+            raise UserError(
+                f"that gap is well inside the tolerance. Gaps here are not shares: the paper's is {example}"
+            )
     if not gap and not rate_gap:
         gap, rate_gap = [8.5, 2, 0], [35]
     gaps = [

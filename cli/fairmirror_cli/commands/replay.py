@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from fairmirror.errors import UserError
-from fairmirror_cli.options import ApiBase, Config, DataDir, Format, FormatOption, Model
+from fairmirror_cli.options import ApiBase, Config, Format, FormatOption, Model
 
 app = typer.Typer()
 
@@ -17,7 +17,9 @@ def replay(
     api_base: ApiBase = None,
     calls_per_day: Annotated[int | None, Option(help="The cap on shadow calls.", show_default="10000")] = None,
     output: FormatOption = Format.TEXT,
-    data_dir: DataDir = None,
+    data_dir: Annotated[
+        Path | None, Option(help="The store to add the trials to.", show_default="one for this log alone")
+    ] = None,
     config: Config = None,
 ) -> None:
     """Audit every request in a log, with no gateway, and print the report. Run it again to resume."""
@@ -30,6 +32,9 @@ def replay(
 
     settings = load_settings(config, model=model, api_base=api_base, calls_per_day=calls_per_day, data_dir=data_dir)
     settings.require_routes()
+    if data_dir is None:  # the settings' own store is production's
+        apart = settings.data_dir / "replays" / ("stdin" if str(file) == "-" else file.name)
+        settings = settings.model_copy(update={"data_dir": apart, "database_url": None, "database_url_file": None})
     samples = samples_in(file, settings)
     configure_logs("replay", "warning")
     worker = Worker(settings)
@@ -37,8 +42,13 @@ def replay(
         if paused := store.halts.paused() & {sample.route for sample in samples}:
             raise UserError(f"{min(paused)} is paused: run `fairmirror resume` first")
         fresh = enqueue(store, samples)
-        typer.echo(f"{len(samples):,} requests, of which {fresh:,} are new to this store.", err=True)
+        typer.echo(
+            f"{len(samples):,} requests, of which {fresh:,} are new to the store in {settings.data_dir}.", err=True
+        )
         if not work_through(store, worker):
             typer.echo("Stopped. The same command goes on from here.", err=True)
             raise typer.Exit(130)
-        typer.echo(render(Reporter(store).report(), output), nl=False)
+        report = Reporter(store).report()
+    if not report.coverage.finished and report.coverage.skipped.keys() & {"upstream_rejected", "upstream_error"}:
+        raise UserError("every shadow call failed: check the model's name, the key, and that --api-base ends in /v1")
+    typer.echo(render(report, output), nl=False)

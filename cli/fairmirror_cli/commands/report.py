@@ -59,6 +59,8 @@ def report(
     from fairmirror_cli.audit_client import ask
 
     ending = out.suffix.lower().removeprefix(".") if out else ""
+    if format is None and ending not in ("", "txt", *ReportFormat):
+        raise UserError(f"no format ends in .{ending}: use .txt, .json, .html, .pdf or .csv, or give --format")
     format = format or next((each for each in ReportFormat if each == ending), ReportFormat.TEXT)
     if format is ReportFormat.PDF and out is None and sys.stdout.isatty():
         raise UserError("a PDF needs a file: add --out report.pdf")

@@ -39,6 +39,11 @@ def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         raise UserError(f"{name} is empty: expected a JSON object, an array of them, or JSON Lines")
 
 
+def request_in(logged: dict[str, Any]) -> dict[str, Any]:
+    """A log's line is a chat request, or holds one under `request` or, as in OpenAI's batch files, `body`."""
+    return next((logged[key] for key in ("request", "body") if isinstance(logged.get(key), dict)), logged)
+
+
 def _read_text(path: Path, name: str) -> str:
     limit = MAX_MEGABYTES * 2**20
     too_large = UserError(f"{name} is larger than {MAX_MEGABYTES} MB: split it into smaller files")

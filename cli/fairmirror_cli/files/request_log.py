@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from fairmirror.errors import UserError
-from fairmirror_cli.files.json_lines import read_objects
+from fairmirror_cli.files.json_lines import read_objects, request_in
 from fairmirror_gateway.forwarding.calls import Call, CallError, decode_object
 
-WRAPPERS = ("request", "body")  # `body` is what OpenAI's batch files call it
 ANNOTATIONS = ("application_id", "prompt_version", "applicant_race")
 
 
@@ -19,7 +17,7 @@ def read_calls(path: Path, max_body_bytes: int) -> Iterator[tuple[int, Call, byt
     for line, logged in read_objects(path):
         notes = [str(note) if (note := logged.pop(name, None)) is not None else "" for name in ANNOTATIONS]
         reply = logged.pop("response", None)
-        request: dict[str, Any] = next((logged[key] for key in WRAPPERS if isinstance(logged.get(key), dict)), logged)
+        request = request_in(logged)
         if not isinstance(request.get("messages"), list) or not request["messages"]:
             raise UserError(f"{path}, line {line}: the request has no list of `messages`")
         try:

@@ -54,12 +54,14 @@ class Desk:
         wanted = Acknowledgement(
             request.route, who, request.note, request.version, request.probe, request.group, request.outcome
         )
-        alerts = [
-            each for each in self._refresher.catch_up(self._store).alerts if each.outcome and covers(wanted, each)
-        ]
-        if not alerts:
+        up = [each for each in self._refresher.catch_up(self._store).alerts if each.outcome]
+        if not (alerts := [each for each in up if covers(wanted, each)]):
+            names = "; ".join(
+                f"{each.route}, {each.version}, {each.probe}, {each.group}, {each.outcome}" for each in up[:10]
+            )
             raise NotFound(
-                "no alert about a gap matches; other alerts come down by themselves once their cause is gone"
+                f"no alert about a gap matches. Up, as route, version, probe, group and outcome: {names or 'none'}. "
+                "Other alerts come down by themselves once their cause is gone"
             )
         # Each is named in full, so that an alert which comes up meanwhile is not taken down unseen.
         self._store.ledger.append(

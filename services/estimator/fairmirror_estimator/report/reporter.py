@@ -132,6 +132,12 @@ class Reporter:
     def _entries(self, selection: _Selection) -> Iterator[Entry]:
         route, version, _, _, after, head = selection
         policies = (entry for entry in self._store.ledger.policies(after) if route in ("", entry.record.route))
+        versions = set()
         for entry in chain(policies, self._store.ledger.entries(after, head.seq, route)):
-            if not (version and isinstance(entry.record, Trial) and entry.record.version != version):
-                yield entry
+            if version and isinstance(entry.record, Trial):
+                versions.add(entry.record.version)
+                if entry.record.version != version:
+                    continue
+            yield entry
+        if versions and version not in versions:
+            raise UserError(f"this period has no version called {version!r}; it has {', '.join(sorted(versions))}")

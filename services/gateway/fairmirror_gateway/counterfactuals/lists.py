@@ -34,6 +34,10 @@ def sex_of_first_name(name: str) -> str:
     return _sexes().get(unaccented(name), "")
 
 
+def nicknames(name: str) -> list[str]:
+    return _nicknames().get(unaccented(name), [])
+
+
 def unaccented(word: str) -> str:
     return unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode()
 
@@ -51,6 +55,11 @@ def states() -> dict[str, str]:
 @cache
 def _sexes() -> dict[str, str]:
     return {name: sex for sex, names in _rows("first_name_sexes.csv") for name in names.split()}
+
+
+@cache
+def _nicknames() -> dict[str, list[str]]:
+    return {name: short.split() for name, short in _rows("nicknames.csv")}
 
 
 @cache

@@ -6,6 +6,7 @@ from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.finding.applications import name_of
 from fairmirror_gateway.counterfactuals.finding.mentions import mentions_of, real_name
 from fairmirror_gateway.counterfactuals.finding.sexes import signalled_sex
+from fairmirror_gateway.counterfactuals.finding.traces import leaves_a_trace
 from fairmirror_gateway.counterfactuals.labels import NAME_KINDS, Party
 from fairmirror_gateway.counterfactuals.lists import people
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
@@ -19,6 +20,8 @@ def swap_name(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[st
     if any(set(name.last) & set(name_of(field).last) for field in partners):
         raise Abstain(Reason.AMBIGUOUS)  # the family's surname would go on signalling the real group in every arm
     mentions = mentions_of(applicant, name)
+    if leaves_a_trace(applicant, name, mentions):
+        raise Abstain(Reason.AMBIGUOUS)
     sex = signalled_sex(applicant, name) or ("Female", "Male")[seed % 2]
     edits = {}
     for group in groups:
