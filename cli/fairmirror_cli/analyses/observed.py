@@ -123,7 +123,8 @@ def as_blocks(found: Observation | NotEstimable, outcome: str) -> list[Block]:
             "",
             ["Group", "Gap with controls", "Raw gap", "Reverse regression", "a*"],
             gaps,
-            "Least squares, with robust errors. The gap with controls is the finding again, in shares approved."
+            "Least squares, with robust errors. The gap with controls is the finding again, in shares approved. "
+            "a* is minus the reverse regression's coefficient on the group over that on the decision."
             + not_estimable(each.reverse for each in found.comparisons),
         ),
         *_warnings(),

@@ -51,7 +51,7 @@ def verify(
         typer.echo(f"The ledger is intact: {result.records:,} records, {result.pairs:,} pairs of evidence.")
         typer.echo(f"Head: {result.head}")
         typer.echo(
-            "It still holds all that was cited. A report's own text is not checked: make it again for its period, and compare."
+            "It holds all that was cited. A report's figures are not checked: make it again, and compare."
             if cited
             else "To rule out that its latest records were cut off, add --report with a report you have kept."
         )

@@ -110,3 +110,9 @@ def test_no_ledger_gives_an_error_or_a_number_that_is_not_finite(trials, errors,
         results += [study.fit(name, outcome) for name in SPECIFICATIONS]
         results += [study.score_equivalent(outcome, group) for group in groups]
     assert all(map(math.isfinite, numbers_in(results)))
+
+
+def test_pairs_that_never_differ_give_no_interval_of_zero_width():
+    frame = answers_frame(planted(30))
+    frame["rate"] = frame.groupby(["application", "score"], dropna=False)["rate"].transform("first")
+    assert "differs alike" in Study(frame, BLACK).score_equivalent(Outcome.RATE, "Black").reason

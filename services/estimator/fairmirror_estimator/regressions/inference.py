@@ -107,6 +107,8 @@ class Solution:
         (aa, ab), (_, bb) = np.outer([a, b], [a, b]) - self._critical**2 * self.covariance[np.ix_(pair, pair)]
         if bb <= 0:
             return NotEstimable("the credit score has no clear effect to compare with")
+        if not self._rounded(sqrt(max(self.covariance[pair[0], pair[0]], 0))):
+            return NotEstimable("every pair differs alike, so there is no error to build an interval on")
         root = sqrt(max(ab**2 - aa * bb, 0))
         return Interval(a / b * times, float((ab - root) / bb * times), float((ab + root) / bb * times))
 
