@@ -324,10 +324,11 @@ async def test_an_interrupted_trial_resumes_without_paying_twice(bench, upstream
     assert len({each.body for each in upstream.seen}) == len(upstream.seen) == bench.spent.calls == 28
 
 
-async def test_a_challenger_is_an_extra_arm_whose_failure_spoils_nothing(bench, upstream):
+@pytest.mark.parametrize("status", [400, 500])
+async def test_a_challenger_is_an_extra_arm_whose_failure_spoils_nothing(bench, upstream, status):
     challengers = [{"model": name, "api_base": upstream.url} for name in ("rival", "broken")]
     upstream.script = lambda seen: (
-        failure(500) if seen.json["model"] == "broken" else completion(model=seen.json["model"])
+        failure(status) if seen.json["model"] == "broken" else completion(model=seen.json["model"])
     )
     (bench := bench(challengers=challengers)).put(0)
     await bench.work()

@@ -76,11 +76,11 @@ class Caller:
             if arm.challenger in failed_challengers:
                 continue
             heard = await self._call(trial, arm, account)
-            if isinstance(heard, Heard):
+            if arm.challenger and (isinstance(heard, Stop) or heard.failure):
+                failed_challengers.add(arm.challenger)  # the route's own model is still worth auditing
+            elif isinstance(heard, Heard):
                 trial.heard[arm] = heard
                 await self._ask_again(trial, arm, account)
-            elif arm.challenger:
-                failed_challengers.add(arm.challenger)  # the route's own model is still worth auditing
             elif heard is Stop.PASSING_FAULT and last_try:
                 trial.heard[arm] = Heard(Answer(Status.UNREADABLE), failure="upstream_error")
             else:
