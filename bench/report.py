@@ -22,7 +22,7 @@ ANSWERS_PER_TRIAL = 5.2  # two probes, and twelve more arms in every tenth trial
 def fill(folder: Path, answers: int) -> None:
     trials = underwritten(round(answers / ANSWERS_PER_TRIAL), penalties={Probe.RACE: 60, Probe.NAME: 10})
     with open_store(folder) as store:
-        record(store, [policy(), *trials], batch=1000)
+        record(store, [policy(), *trials], at=time.time() - 30 * 86_400, batch=1000)  # recent, or it would be pruned
 
 
 def measure(folder: Path) -> tuple[float, float, float, float]:
