@@ -9,6 +9,7 @@ from bench.chaos import books
 from bench.chaos.traffic import Traffic
 from bench.claims import Claim
 from fairmirror.store.queue import LEASE_SECONDS
+from tests.stack.running import eventually, tally
 
 ROLES, MOODS = ("worker", "estimator"), ("hang", "429", "500", "rubbish")
 FAULTS = (*ROLES, "database", "disk", *MOODS)
@@ -25,6 +26,7 @@ def faults(kind, count=100, seed=0, *, thorough=True):
         deployment.start()
         heads, felt = [], Counter()
         with Traffic(deployment.doors) as traffic:
+            eventually(lambda: tally(deployment.store)["finished"])  # so that the faults meet a stack at work
             for number, fault in enumerate(plan):
                 long = thorough and number == plan.index("database")
                 felt[fault] += _inflict(
