@@ -12,7 +12,7 @@ import aiohttp
 import grpc
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer, unused_port
+from aiohttp.test_utils import TestServer
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from structlog.testing import capture_logs
 
@@ -23,6 +23,7 @@ from fairmirror.store import Store, StoreUnavailable
 from fairmirror.store.database import Database
 from fairmirror.v1 import audit_pb2 as pb
 from fairmirror.v1.audit_pb2_grpc import AuditServiceStub
+from fairmirror_cli.processes import free_ports
 from fairmirror_estimator import notices, refresh, service
 from fairmirror_estimator.audit import rpc
 from fairmirror_estimator.refresh import Refresher
@@ -86,7 +87,7 @@ async def until(look):
 
 @asynccontextmanager
 async def estimator(store, **given):
-    ports = {"status_port": unused_port(), "audit_port": unused_port()}
+    ports = dict(zip(("status_port", "audit_port"), free_ports(2), strict=True))
     settings = Settings(
         data_dir=store.settings.data_dir, auditor_keys=f"ann:{KEY}", refresh_interval=0.05, **ports, **given
     )
@@ -222,7 +223,7 @@ async def test_each_change_is_told_once_through_failures_replicas_and_restarts(s
             seen = await running.audit.AcknowledgeAlert(pb.AcknowledgeAlertRequest(note="mended"), metadata=METADATA)
             assert [alert.outcome for alert in seen.alerts] == ["approval"]
             assert 'kind="material_gap"' not in await running.metrics()
-            await until(lambda: len(webhook.posts) > 1)
+            await until(lambda: len(webhook.posts) > 1 and any(line["event"] == "alert_down" for line in logs))
             assert (
                 await refusal(running.audit.AcknowledgeAlert(pb.AcknowledgeAlertRequest(), metadata=METADATA))
                 == "NOT_FOUND"
