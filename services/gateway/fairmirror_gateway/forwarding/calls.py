@@ -50,6 +50,10 @@ class CallError(Exception):
         return Response(self.status, body=msgspec.json.encode({"error": error}))
 
 
+def is_rate_limit_header(lower_case_name: str) -> bool:
+    return "ratelimit" in lower_case_name or lower_case_name.startswith("retry-after")
+
+
 def invalid_key() -> CallError:
     return CallError(401, "invalid_api_key", "send one of the gateway's caller keys as `Authorization: Bearer KEY`")
 

@@ -10,7 +10,14 @@ from grpc.aio import ServicerContext
 from fairmirror.access import Gate
 from fairmirror.v1 import gateway_pb2 as pb
 from fairmirror.v1.gateway_pb2_grpc import GatewayServiceServicer
-from fairmirror_gateway.forwarding.calls import Call, CallError, Response, decode_object, invalid_key
+from fairmirror_gateway.forwarding.calls import (
+    Call,
+    CallError,
+    Response,
+    decode_object,
+    invalid_key,
+    is_rate_limit_header,
+)
 from fairmirror_gateway.forwarding.forwarder import Forwarder
 from fairmirror_gateway.fronts.http import REQUEST_ID_HEADER
 from fairmirror_gateway.fronts.translation import ChatRequest, error_message, to_call, to_message
@@ -67,11 +74,7 @@ class RpcFront(GatewayServiceServicer):
 
 async def _deliver(context: Context, response: Response, request_id: str) -> pb.CompleteResponse | None:
     headers = ((name.lower(), value) for name, value in response.headers)
-    limits = [
-        (name, value)
-        for name, value in headers
-        if "ratelimit" in name or name.startswith(("retry-after", "x-fairmirror"))
-    ]
+    limits = [(name, value) for name, value in headers if is_rate_limit_header(name) or name.startswith("x-fairmirror")]
     context.set_trailing_metadata((*limits, (REQUEST_ID_HEADER, request_id)))
     if response.status != 200:
         context.set_code(_code(response.status))

@@ -49,7 +49,7 @@ class Outbox:
         # A wrong key or an unwritable folder stops the start; a database that is down does not.
         with suppress(StoreUnavailable):
             self._store = Store(settings)
-        metrics.UNSTORED.set_function(lambda: len(self._filling.samples) + len(self._sending.samples))
+        metrics.UNSTORED.set_function(self._unstored)
         self._thread = threading.Thread(target=self._keep_flushing, name="outbox", daemon=True)
         self._thread.start()
 
@@ -77,8 +77,11 @@ class Outbox:
         """Stores what is left, if the store can be reached in time."""
         self._closing.set()
         self._thread.join(LAST_TRY_SECONDS)
-        if lost := len(self._filling.samples) + len(self._sending.samples):
+        if lost := self._unstored():
             log.error("samples_lost", count=lost)
+
+    def _unstored(self) -> int:
+        return len(self._filling.samples) + len(self._sending.samples)
 
     def _keep_flushing(self) -> None:
         healthy = True
@@ -96,7 +99,7 @@ class Outbox:
                 if healthy:
                     log.error("store_unavailable", error=str(error) if isinstance(error, UserError) else error)
                 healthy = False
-                if closing and not (self._filling.samples or self._sending.samples):
+                if closing and not self._unstored():
                     return
                 time.sleep(RETRY_SECONDS)
             else:

@@ -31,6 +31,7 @@ from fairmirror_gateway.forwarding.calls import (
     CallError,
     Response,
     decode_object,
+    is_rate_limit_header,
     no_answer,
 )
 from fairmirror_gateway.providers.endpoints import Endpoint, missing_key
@@ -56,9 +57,6 @@ class _ThroughLiteLLM:
         # Otherwise LiteLLM queues each prompt for its own logging, which costs three times what the call does.
         is_internal_call.set(True)
         return asyncio.timeout(self._timeout)
-
-    async def close(self) -> None:
-        await close_litellm_async_clients()  # type: ignore[no-untyped-call]
 
 
 class Relayed(_ThroughLiteLLM):
@@ -146,6 +144,9 @@ class Translated(_ThroughLiteLLM):
             200, [("Content-Type", "text/event-stream"), *headers], chunks=_events(answer), close=answer.aclose
         )
 
+    async def close(self) -> None:
+        await close_litellm_async_clients()  # type: ignore[no-untyped-call]
+
 
 def _bypass_proxy_for_loopback(base: str) -> None:
     """As production calls do. LiteLLM takes its word on proxies only from the environment."""
@@ -174,4 +175,4 @@ def _failure(error: Exception) -> Response:
 
 def _limits(headers: Mapping[str, Any]) -> list[tuple[str, str]]:
     named = ((name.lower().removeprefix("llm_provider-"), str(value)) for name, value in headers.items())
-    return [*{name: value for name, value in named if "ratelimit" in name or name.startswith("retry-after")}.items()]
+    return [*{name: value for name, value in named if is_rate_limit_header(name)}.items()]

@@ -29,10 +29,10 @@ class Worker:
         self._is_guest = False
         self._store: Store | None = None
 
-    async def run(self, stop: asyncio.Event, *, until_done: bool = False, grace: float = GRACE_SECONDS) -> None:
+    async def run(self, stop: asyncio.Event, *, until_done: bool = False) -> None:
         """Works until told to stop, or with `until_done` until nothing is pending on its routes.
 
-        On stopping, calls in flight get `grace` seconds, and unfinished trials go back with the answers they have.
+        On stopping, calls in flight get GRACE_SECONDS, and unfinished trials go back with the answers they have.
         """
         self._is_guest, healthy = until_done, True
         while not stop.is_set():
@@ -50,7 +50,7 @@ class Worker:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._hungry.wait(), POLL_SECONDS)
             self._hungry.clear()
-        await self._wind_down(grace)
+        await self._wind_down()
 
     async def _turn(self, *, taking: bool) -> bool:
         store = self._store = self._store or await asyncio.to_thread(self._open_store)
@@ -83,8 +83,8 @@ class Worker:
         backlog = await asyncio.to_thread(self._store.queue.backlog)
         return not any(lane.route.name in backlog for lane in self._lanes)
 
-    async def _wind_down(self, grace: float) -> None:
-        deadline = time.monotonic() + grace
+    async def _wind_down(self) -> None:
+        deadline = time.monotonic() + GRACE_SECONDS
         for lane in self._lanes:
             lane.halted = True
         while any(lane.held for lane in self._lanes) and time.monotonic() < deadline + GRACE_SECONDS:
