@@ -39,10 +39,18 @@ def test_a_files_ending_gives_its_format(report, tmp_path, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
+def test_a_text_file_has_the_full_report(report, tmp_path):
+    report("--out", tmp_path / "a.txt")
+    assert (tmp_path / "a.txt").read_text() == report("--format", "full").stdout
+
+
+@pytest.mark.parametrize("was_public", [False, True])
 @pytest.mark.parametrize("flags", [["--pairs"], ["--format", "csv"]])
-def test_a_file_of_applicants_data_is_private(report, tmp_path, flags):
-    report(*flags, "--out", tmp_path / "out")
-    assert stat.S_IMODE((tmp_path / "out").stat().st_mode) == 0o600
+def test_a_file_of_applicants_data_is_private(report, tmp_path, flags, was_public):
+    if was_public:
+        (tmp_path / "a.txt").touch(0o644)
+    report(*flags, "--out", tmp_path / "a.txt")
+    assert stat.S_IMODE((tmp_path / "a.txt").stat().st_mode) == 0o600
 
 
 def test_mistakes_are_named(report, tmp_path):

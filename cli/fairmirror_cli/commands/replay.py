@@ -1,3 +1,5 @@
+"""`fairmirror replay`."""
+
 from pathlib import Path
 from typing import Annotated
 

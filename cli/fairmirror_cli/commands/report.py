@@ -1,3 +1,5 @@
+"""`fairmirror report`."""
+
 import sys
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -57,11 +59,9 @@ def report(
     """Report on the gaps that have been measured."""
     from fairmirror.v1.audit_pb2 import GetReportRequest
     from fairmirror_cli.audit_client import ask
+    from fairmirror_cli.files.reports import ENDINGS, format_of, write_file
 
-    ending = out.suffix.lower().removeprefix(".") if out else ""
-    if format is None and ending not in ("", "txt", *ReportFormat):
-        raise UserError(f"no format ends in .{ending}: use .txt, .json, .html, .pdf or .csv, or give --format")
-    format = format or next((each for each in ReportFormat if each == ending), ReportFormat.TEXT)
+    format = format or ReportFormat(format_of(out, ENDINGS | {".csv": "csv"}) if out else "text")
     if format is ReportFormat.PDF and out is None and sys.stdout.isatty():
         raise UserError("a PDF needs a file: add --out report.pdf")
     request = GetReportRequest(
@@ -82,17 +82,8 @@ def report(
         from fairmirror_estimator.report.formats.pdf import print_to_pdf
 
         content = print_to_pdf(content.decode())
-    _write(content, out, private=pairs or format is ReportFormat.CSV)
-
-
-def _write(content: bytes, out: Path | None, *, private: bool) -> None:
-    if out is None:
+    if out:
+        write_file(out, content, private=pairs or format is ReportFormat.CSV)
+        typer.echo(f"Wrote {out}", err=True)
+    else:
         typer.echo(content, nl=False)
-        return
-    try:
-        if private and not out.exists():
-            out.touch(0o600)
-        out.write_bytes(content)
-    except OSError as error:
-        raise UserError(f"cannot write {out}: {error.strerror}") from None
-    typer.echo(f"Wrote {out}", err=True)
