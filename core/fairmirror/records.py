@@ -21,6 +21,7 @@ NO_RACE = "None"
 """The group whose arm states no race."""
 
 DEEP_SCORES = (640, 715, 790)
+DAY = 86_400  # seconds
 
 
 def tidy_name(text: str) -> str:

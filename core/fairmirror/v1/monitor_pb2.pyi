@@ -177,7 +177,7 @@ class Gap(_message.Message):
     alert: _builtins.str
     """The kind of alert that this stream has raised; empty if none."""
     retired: _builtins.bool
-    """The version is no longer in use, so its alert is down."""
+    """The version is no longer in use, or the route no longer makes this comparison. It has no alert up."""
     score_equivalent: _builtins.float
     """The change in credit score that moves the outcome as much as the group does: -120 is like 120 points fewer.
     From deep trials; absent until the score's own effect is clear.

@@ -1,12 +1,13 @@
 """The current snapshot as Prometheus metrics, so that a retired version's series end with it. See docs/metrics.md."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from fairmirror.records import Status
+from fairmirror.records import DAY, Status
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.verdicts import VERDICTS
 
@@ -14,6 +15,7 @@ Labels = dict[str, str]
 Samples = Iterable[tuple[Labels, float | None]]
 
 STREAM = ("route", "version", "probe", "group", "reference", "outcome")
+_stream = attrgetter(*STREAM)
 
 
 class SnapshotCollector(Collector):
@@ -63,13 +65,13 @@ def _gaps(snapshot: pb.Snapshot) -> Iterator[Metric]:
         yield _family(f"gap_{field}", text, _each(gaps, field))
     waits = _each([(labels, gap.outlook) for labels, gap in gaps], "days_needed")
     yield _family(
-        "gap_wait_seconds", "Expected wait for a verdict.", ((labels, days and days * 86_400) for labels, days in waits)
+        "gap_wait_seconds", "Expected wait for a verdict.", ((labels, days and days * DAY) for labels, days in waits)
     )
-    in_use = {(gap.route, gap.version) for _, gap in gaps}
+    in_use = {_stream(gap) for _, gap in gaps}
     slices = [
         (_labels(each, *STREAM) | {"dimension": each.by, "slice": each.value}, each)
         for each in snapshot.slices
-        if (each.route, each.version) in in_use
+        if _stream(each) in in_use
     ]
     yield _family("slice_estimate", "The gap in one credit band or under one mitigation.", _each(slices, "estimate"))
     yield _family("slice_std_error", "Standard error of a slice's gap.", _each(slices, "std_error"))

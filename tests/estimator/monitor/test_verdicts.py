@@ -194,6 +194,16 @@ def test_only_trials_of_other_versions_retire_one_and_it_returns_with_its_eviden
     assert gap_of(monitor.snapshot()).pairs == 301
 
 
+def test_a_dropped_probe_gives_no_comfort_and_hides_no_alert():
+    dropped = policy(probes=["name"])
+    assert fold(policy(), *clean(3000)).routes[0].verdict == "within_tolerance"
+    quiet = fold(policy(), *clean(3000), dropped)
+    assert (gap_of(quiet).retired, quiet.routes[0].verdict) == (True, "undecided")
+    assert not gap_of(fold(policy(), *clean(3000), dropped, policy())).retired
+    assert kinds(fold(policy(), *biased(300), dropped)) == ["material_gap"]
+    assert gap_of(fold(policy(), *biased(300), dropped, Acknowledgement("loans", "ann"))).retired
+
+
 def test_a_new_tolerance_applies_to_the_pairs_so_far():
     trials = biased(2000, every=200)
     changed = fold(policy(), *trials[:1000], policy(tolerance=0.03), *trials[1000:])

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from fairmirror.records import Outcome
+from fairmirror.records import DAY, Outcome
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.coverage import Tally
-from fairmirror_estimator.monitor.outlook import DAY
 from fairmirror_estimator.monitor.verdicts import alarm, amount, moment
 from fairmirror_estimator.monitor.watch import Watch
 

@@ -12,6 +12,7 @@ from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.alerts import gravity, route_alerts, stream_alerts, within_a_day
 from fairmirror_estimator.monitor.coverage import Noise, Tally, bump, coverage, noise_floor
 from fairmirror_estimator.monitor.outlook import forecast
+from fairmirror_estimator.monitor.pairs import is_compared
 from fairmirror_estimator.monitor.verdicts import VERDICTS, moment
 from fairmirror_estimator.monitor.version import Version
 from fairmirror_estimator.monitor.watch import comparisons_allowed
@@ -84,12 +85,15 @@ class RouteState(Struct):
         verdicts = []
         for key, gap in version.gaps():
             stream = version.streams[key]
-            gap.retired = retired
+            # A dropped probe's last verdict must not pass for today's, nor may dropping it hide an alert.
+            dropped = not gap.alert and not is_compared(key[0], self.policy.contrasts)
+            gap.retired = retired or dropped
             if gap.verdict == "undecided":
                 forecast(gap, seconds=now - stream.since, share=self.policy.share, limited_by_budget=limited)
             snapshot.gaps.append(gap)
             snapshot.alerts.extend(stream_alerts(gap, stream.watch))
-            verdicts.append(gap.verdict)
+            if not dropped:
+                verdicts.append(gap.verdict)
             if gap.alert:
                 verdicts.append("material_gap" if stream.watch.material else "gap")
         for comparison, slices in sorted(version.slices.items()):

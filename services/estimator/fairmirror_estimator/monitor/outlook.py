@@ -6,11 +6,11 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import NDArray
 
+from fairmirror.records import DAY
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.betting import Array, log_mean, threshold
 from fairmirror_estimator.monitor.watch import INSIDE, NONZERO
 
-DAY = 86_400
 PATIENCE = 7  # days: a suggested share aims to settle the question within this time
 MOST_PAIRS = 10**9
 

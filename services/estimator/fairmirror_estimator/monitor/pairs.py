@@ -35,6 +35,11 @@ Comparison = tuple[Probe, str, str]
 """A probe, a group and its reference."""
 
 
+def is_compared(comparison: Comparison, contrasts: dict[Probe, Contrast]) -> bool:
+    probe, group, reference = comparison
+    return probe in contrasts and group in contrasts[probe].groups and reference == contrasts[probe].reference
+
+
 def twins_of(shadows: Iterable[Shadow], contrasts: dict[Probe, Contrast]) -> dict[Comparison, dict[str, list[Twins]]]:
     """A trial's twins by comparison and mitigation, challengers aside."""
     answers = {(a.probe, a.group, a.mitigation, a.score): s.answer for s in shadows if not (a := s.arm).challenger}
