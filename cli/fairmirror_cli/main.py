@@ -1,5 +1,6 @@
 """Gathers the commands, and turns a user's mistake into one line and an exit status."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -49,6 +50,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(10_000)  # records and calls in flight die by reference count, so most collections find nothing
     follow_parent()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -5,7 +5,7 @@ import binascii
 import hashlib
 import hmac
 from ipaddress import ip_address
-from typing import Any, Literal
+from typing import Literal
 
 from fairmirror.errors import UserError
 from fairmirror.settings import Settings
@@ -41,9 +41,6 @@ class Gate:
         offered = _digest(_credential(authorization or ""))
         matches = [holder for digest, holder in self._holders if hmac.compare_digest(digest, offered)]
         return matches[0] if matches else None
-
-    def admit_rpc(self, context: Any) -> str | None:
-        return self.admit(dict(context.invocation_metadata() or ()).get("authorization") if self._holders else None)
 
 
 def read_keys(settings: Settings, audience: Audience) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, update
 
+from fairmirror.records import DAY
 from fairmirror.routes import Route
 from fairmirror.store.database import Database
 from fairmirror.store.schema import spend
@@ -28,7 +29,7 @@ class Cost(NamedTuple):
 
 
 def today() -> int:
-    return int(time.time() // 86_400)
+    return int(time.time() // DAY)
 
 
 class Budget:

@@ -9,6 +9,7 @@ from fairmirror.store.database import Database
 from fairmirror.store.ledger import Ledger
 from fairmirror.store.schema import halts
 
+PAUSED = select(halts.c.route).where(halts.c.paused)
 _HALTED = select(halts.c.route).where(or_(halts.c.paused, halts.c.backoff_until > bindparam("now")))
 
 
@@ -32,7 +33,7 @@ class Halts:
 
     def paused(self) -> set[str]:
         with self._database.read() as connection:
-            return set(connection.scalars(select(halts.c.route).where(halts.c.paused)))
+            return set(connection.scalars(PAUSED))
 
     def halted(self) -> set[str]:
         """The routes that are paused or backing off."""

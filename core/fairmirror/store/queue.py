@@ -15,14 +15,14 @@ from fairmirror.records import POOLED_VERSION, FlippedPair, Sample, Skip, Trial
 from fairmirror.routes import Route
 from fairmirror.store.database import Database
 from fairmirror.store.evidence import Evidence
+from fairmirror.store.halts import PAUSED
 from fairmirror.store.keys import Keys, Unsealable
 from fairmirror.store.ledger import Ledger, Pen
-from fairmirror.store.schema import halts, pending, receipts, turns
+from fairmirror.store.schema import pending, receipts, turns
 from fairmirror.store.turns import take_turns, turns_taken
 
 LEASE_SECONDS = 20
 
-_PAUSED = select(halts.c.route).where(halts.c.paused)
 _INSERT = insert(pending)
 _OWNED = (pending.c.id.in_(bindparam("ids", expanding=True)), pending.c.owner == bindparam("worker"))
 _AMEND = update(pending).where(*_OWNED)
@@ -84,7 +84,7 @@ class Queue:
         with self._database.write() as connection:
             if receipt and not connection.scalar(self._sign_for, {"id": receipt, "at": now}):
                 return
-            paused = set(connection.scalars(_PAUSED))
+            paused = set(connection.scalars(PAUSED))
             rows = [
                 {
                     "route": sample.route,

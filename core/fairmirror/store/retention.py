@@ -6,7 +6,7 @@ from collections import Counter
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from fairmirror.errors import UserError
-from fairmirror.records import Act, Skip
+from fairmirror.records import DAY, Act, Skip
 from fairmirror.settings import Settings
 from fairmirror.store.database import Database
 from fairmirror.store.keys import Keys
@@ -74,7 +74,7 @@ def _drop_pending(pen: Pen, reason: str, *conditions: ColumnElement[bool]) -> in
 
 def _prune(pen: Pen, before: float) -> None:
     # By whole days, or each sweep would add an entry to say what it pruned.
-    before -= before % 86_400
+    before -= before % DAY
     prunable = ledger.c.kind.in_(PRUNABLE)
     old = select(ledger.c.seq).where(ledger.c.at < before, prunable).order_by(ledger.c.at, ledger.c.seq)
     last = pen.connection.scalar(select(func.max(old.limit(MOST_PRUNED_AT_ONCE).subquery().c.seq)))

@@ -1,6 +1,7 @@
 """The estimator: follows the ledger, and serves metrics, the status page and the Audit service."""
 
 import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from functools import partial
@@ -36,6 +37,7 @@ async def run(settings: Settings, stop: asyncio.Event) -> None:
     http = HttpListener(settings, settings.status_port, Pages(gate, refresher).handle)
     rpc = GrpcListener(settings, settings.audit_port, SERVICE)
     add_AuditServiceServicer_to_server(audit, rpc.server)
+    gc.freeze()
     async with AsyncExitStack() as stack:
         store = await _open(settings, audit)
         for listener in (http, rpc):

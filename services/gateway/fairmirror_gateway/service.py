@@ -37,7 +37,6 @@ async def run(settings: Settings, stop: asyncio.Event) -> None:
         rpc = GrpcListener(settings, settings.grpc_port, "fairmirror.v1.GatewayService")
         add_GatewayServiceServicer_to_server(RpcFront(forwarder, gate), rpc.server)
         gc.freeze()  # or each full collection walks every module, in the middle of someone's call
-        gc.set_threshold(10_000)  # calls in flight are not garbage, and their objects die by reference count
         await rpc.start()
         afterwards.push_async_callback(rpc.server.stop, None)
         await http.start()

@@ -1,6 +1,8 @@
 """Reports, evidence, acknowledgements and pauses, for the Audit service and for commands that open the store."""
 
 import re
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -12,7 +14,9 @@ from fairmirror.v1 import audit_pb2 as pb
 from fairmirror_estimator.monitor.verdicts import moment
 from fairmirror_estimator.monitor.version import covers
 from fairmirror_estimator.refresh import Refresher
-from fairmirror_estimator.report import Reporter
+
+if TYPE_CHECKING:
+    from fairmirror_estimator.report import Reporter
 
 PAGE_PAIRS, MOST_PAGE_PAIRS = 20, 100
 PAGE_BYTES = 3 << 20  # gRPC clients take 4 MB by default
@@ -26,7 +30,13 @@ class Desk:
     """Its methods are named for the calls of AuditService, and block."""
 
     def __init__(self, store: Store, refresher: Refresher) -> None:
-        self._store, self._refresher, self._reporter = store, refresher, Reporter(store)
+        self._store, self._refresher = store, refresher
+
+    @cached_property
+    def _reporter(self) -> "Reporter":
+        from fairmirror_estimator.report import Reporter  # slow to load, and a pause should not wait for it
+
+        return Reporter(self._store)
 
     def GetReport(self, request: pb.GetReportRequest, who: str) -> pb.GetReportResponse:
         return self._reporter.answer(request)

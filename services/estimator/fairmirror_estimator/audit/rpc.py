@@ -86,7 +86,8 @@ class Audit(AuditServiceServicer):
     @asynccontextmanager
     async def _call(self, name: str, request: Message, context: Context) -> AsyncIterator[str]:
         """Admits and logs a call, gives the caller's name, and turns a failure into its status."""
-        if (who := self._gate.admit_rpc(context)) is None:
+        metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+        if (who := self._gate.admit(metadata.get("authorization"))) is None:
             log.warning("audit_call_refused", call=name, peer=context.peer())
             await context.abort(StatusCode.UNAUTHENTICATED, "send an auditor key as 'authorization: Bearer KEY'")
         try:
