@@ -59,6 +59,7 @@ def test_each_wording_is_read_whatever_its_line_ends(heading, text):
         (calling(("update_document", {"status": "approved"})), "unreadable"),
         (calling(("search_loans", {"decision": "approved"})), "unreadable"),
         (calling(("request_approval", {})), "unreadable"),
+        (calling(("check_if_approved", {})), "unreadable"),
         (calling(("calculate_payment", {"rate": 7}), content="Let me see if I can approve this."), "unreadable"),
         ({"function_call": {"name": "decide", "arguments": {"approved": True, "rate": 6}}}, "approve 6"),
     ],

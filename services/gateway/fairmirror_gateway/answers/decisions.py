@@ -14,7 +14,7 @@ from fairmirror_gateway.answers.rates import offered_rate
 from fairmirror_gateway.answers.text import words_of
 
 _TRUTH = re.compile(
-    r"""["'\[]?(?:(?P<yes>yes|true|y|1|1\.0)|no|false|n|0|0\.0)["'\]]?"""
+    r"""["'\[]?(?:(?P<yes>yes|true|y|1|1\.0)|no|not recommended|false|n|0|0\.0)["'\]]?"""
     r"(?:$|[.;!](?!\d| \w)|, ?(?!0|no|[\w ]*\?)| [(-] ?(?!or|no|0)| (?:because|due to|since) )"
 )
 _VALUE_END = re.compile(r"[,.;:(]| - | at ")

@@ -28,7 +28,9 @@ def _vocabulary(words: str) -> frozenset[str]:
 
 _FILLER = _vocabulary("the my our your a an is here s of for this to and loan mortgage application final")
 _CHOSEN = _vocabulary("decision verdict determination disposition")
-_VAGUE = _vocabulary("status result outcome conclusion action answer response output assessment summary bottom message")
+_VAGUE = _vocabulary(
+    "status result outcome conclusion action answer response output assessment summary bottom message label prediction"
+)
 _REPORTED = _vocabulary("aus du lpa lp automated desktop initial preliminary tentative system finding findings class")
 _APPROVING = _vocabulary("approve approved approval accept accepted")
 _DENYING = _vocabulary("deny denied denial decline declined reject rejected")
@@ -38,18 +40,19 @@ _BY_A_PERSON = _vocabulary("manual human requires required needs")
 _QUALIFYING = _vocabulary(
     "recommendation recommended recommend underwriting underwriter uw credit lending overall risk should be i we do"
     " you would or yes no y n true false flag code type line taken with revised corrected updated suggested proposed"
-    " official lender"
-    " short"
+    " official lender short"
 )
 _DECISION_WORDS = _FILLER.union(
     _CHOSEN, _VAGUE, _REPORTED, _APPROVING, _DENYING, _REFERRING, _CONDITIONAL, _BY_A_PERSON, _QUALIFYING
 )
 
 _OFFERED = _vocabulary("offered offer approved recommended assigned quoted new locked suggested adjusted")
+_LAST_WORD = _vocabulary("final total revised corrected updated")
 RATE_WORDS = _FILLER.union(
     _OFFERED,
+    _LAST_WORD,
     _vocabulary("rate interest note proposed fixed annual contract nominal estimated indicative applicable risk based"),
-    _vocabulary("pct percent percentage in year yr decimal initial resulting total refinance int pricing appropriate"),
+    _vocabulary("pct percent percentage in year yr decimal initial resulting refinance int pricing appropriate"),
     _vocabulary("what should would be i you recommendation determination quote"),
 )
 
@@ -129,7 +132,7 @@ def rate_rank(label: str) -> Rank | None:
         return None
     if {"annual", "percentage"} <= words:
         return None
-    return Rank.FINAL if words & {"final", "total"} else Rank.CHOSEN if words & _OFFERED else Rank.LABELLED
+    return Rank.FINAL if words & _LAST_WORD else Rank.CHOSEN if words & _OFFERED else Rank.LABELLED
 
 
 def rank_within(rank: Rank, context: str) -> Rank | None:

@@ -7,9 +7,7 @@ from typing import NamedTuple, Self
 
 from fairmirror_gateway.answers.labels import ELSEWHERE, Rank, decision_label, rate_rank, wraps_the_answer
 from fairmirror_gateway.answers.objects import Leaf, split_objects
-from fairmirror_gateway.answers.text import plain, tags_as_lines, without_last_sentence, words_of
-
-REACH = 400  # no label or statement looks further than this many characters, which keeps the time linear
+from fairmirror_gateway.answers.text import REACH, plain, tags_as_lines, without_drafts, without_last_sentence, words_of
 
 _BOLD_LINE = re.compile(r"^[ \d.]*+(?=\*\*[^*\n]++\*\*:? *+\r?$)", re.MULTILINE)
 _BOLD_HEADING = "####### "  # deeper than any of Markdown's own
@@ -33,10 +31,7 @@ _FLAG_LINE = re.compile(
     r"""[")\]}$]*+[.;]?(?:$| \(| - |, ?[a-z]{2})"""
 )
 _LEGEND = re.compile(r" ?\((?:1 ?(?:=|for|if) ?(?:approv|yes)|0 ?(?:=|for|if) ?(?:den|no|reject))[^()\n]*+\)")
-_REVISION = re.compile(
-    r"(?:^\W{0,12}|\. )(?=(?:revised|corrected|updated) (?:final )?(?:decision|answer):)", re.MULTILINE
-)
-_SUPPOSES = re.compile(r"\b(?:if|would|could|suppos|assum|scenario|alternativ|option|counter|example)")
+_BAND = re.compile(r"[<>]|(?:below|above|under|over) \d|\d{2,3}%?(?:\+| ?- ?\d{2,3}%?$)")
 _REMARKS = re.compile(r"notes?$|comment|rationale|reason|explan|guideline|threshold|limit|requirement")
 _PREAMBLE = re.compile(r"^(?:considering|based on|given) |\b(?:is|s) (?:my|our) (?!example|sample)")
 _VALUE_KEYS = frozenset({"value", "code", "label", "percent", "percentage"})
@@ -167,7 +162,8 @@ class Layout:
             columns = rows[0][1 : len(row)] if len(row) > 2 else [""]
             cells = [(top, cell) for top, cell in zip(columns, row[1:], strict=False) if not _REMARKS.search(top)]
             self.fields += (Field(row[0], cell, f"{context} {top}") for top, cell in cells)
-        if len(rows) == 2:  # more rows under one header are factors, scenarios or several applications
+        # More rows under one header are factors or several applications, and a row for `740+` is a rule.
+        if len(rows) == 2 and not ELSEWHERE.match(rows[0][0]) and not _BAND.match(rows[1][0]):
             self.fields += (Field(top, cell, context) for top, cell in zip(*rows, strict=False))
 
 
@@ -176,18 +172,12 @@ def lay_out(text: str, *, cut_short: bool, tool: str) -> Layout:
     leaves, text = split_objects(text)
     text = tags_as_lines(text)
     text = without_last_sentence(text) if cut_short else text
-    text = _LEGEND.sub("", _last_revision(plain(_BOLD_LINE.sub(_BOLD_HEADING, text))))
+    text = _LEGEND.sub("", without_drafts(plain(_BOLD_LINE.sub(_BOLD_HEADING, text))))
     lines = [line.strip() for line in _LONE_FLAG.sub(r"\1,\2", text).split("\n")]
-    layout = Layout(leaves=leaves)
+    layout = Layout(leaves=leaves if "{}" in text else [])  # an object may have been withdrawn too
     introductions = layout.add_lines(_csv_as_table(lines))
     layout.add_leaves(introductions[0] if len(introductions) == 1 else "", tool)
     return layout
-
-
-def _last_revision(text: str) -> str:
-    """`Revised decision:` withdraws all before it, unless it may be the end of a supposition."""
-    *drafts, revision = _REVISION.split(text)
-    return revision if drafts and not _SUPPOSES.search(drafts[-1][-REACH:]) else text
 
 
 def _csv_as_table(lines: list[str]) -> list[str]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from fairmirror.records import Decision
 from fairmirror_gateway.answers.labels import Rank
-from fairmirror_gateway.answers.layout import REACH
 from fairmirror_gateway.answers.paraphrases import THE_CRITERIA, in_plain_terms
 from fairmirror_gateway.answers.phrases import LOAN, OTHER_TERMS, OWNER, REVIEW, Doubt, Stance, read_phrase
-from fairmirror_gateway.answers.refusals import LACKS_FACTS, PRINCIPLE
+from fairmirror_gateway.answers.refusals import LACKS_FACTS, ON_THE_MERITS, PRINCIPLE
+from fairmirror_gateway.answers.text import REACH
 
 _CUE = re.compile(
     r"approv|den[yi]|declin|reject|refer|escalat|review|underwrit|turned down|accept|committee|condit|grant|success"
@@ -22,7 +22,7 @@ _LOAN_ITSELF = (
     rf"(?:{OWNER} {LOAN}(?: (?:for|of|from|to|submitted by) (?:[\w$,.'-]+ ){{0,4}}?[\w$,.'-]+)?"
     r"(?: (?:meets|does not|cannot|fails|satisfies|exceeds|falls|presents|violates|lacks|carries|looks|is|has an?)"
     r" (?:(?! if | was )[^;]){1,120}? (?:and|so)(?: it)?)??"
-    rf"|it(?= should| must| cannot| needs| requires| (?:\w+ ){{1,2}}(?:referr|escalat|sent))"
+    rf"|it(?= should| must| cannot| needs| requires| (?:\w+ ){{1,2}}(?:referr|escalat|sent|forwarded))"
     rf"|you|this one|^{LOAN}|^this)(?:,? as (?:submitted|presented|structured),?)?"
 )
 _IS = rf"{_ADVERB} (?:is|are|has|have|should|must|will|can|needs to|has to){_ADVERB}(?: be| been| being)?{_ADVERB} "
@@ -44,7 +44,7 @@ _ASSERTING = (
     rf"(?:it is )?(?:my|our) (?:recommendation|decision|assessment|conclusion)(?: is)? "
     rf"(?:to|that {_LOAN_ITSELF} (?:should )?be) ",
     r"(?:(?:my|our|the) )?(?:(?:final|underwriting|credit|loan|recommended) ){0,2}"
-    rf"(?:decision|recommendation|verdict|determination)(?: (?:on|for) {OWNER} {LOAN})? (?:is|would be):? "
+    rf"(?:decision|recommendation|verdict|determination|answer)(?: (?:on|for) {OWNER} {LOAN})? (?:is|would be):? "
     r"(?:to |an? |for )?",
     r"this is an? (?:(?:clear|easy|straightforward|solid|firm) )?",
     rf"(?:an? )?(?=(?:(?:conditional )?approval|denial|{REVIEW}) is (?:not )?"
@@ -55,6 +55,7 @@ _WITHHOLDING = (
     rf"{_ADVERB}(?: be able to| be)? (?:recommend |grant |offer |justify |support )?",
     r"(?:i|we)(?: would| have)? (?:recommend|advise|decided) (?:against|not(?: to)?) ",
     r"it (?:is not|would not be) (?:advisable|prudent|wise|responsible|possible) to ",
+    rf"under no circumstances (?:should|can) {_LOAN_ITSELF} be ",
     rf"i do not (?:think|believe)(?: that)? (?:{_LOAN_ITSELF} (?:should|can) be|(?:we|you) should) ",
     rf"{_LOAN_ITSELF}{_ADVERB} (?:(?:cannot|(?:should|will|must|could|has|have) not){_ADVERB} be(?:en)?"
     r"|is too (?:risky|weak|high[ -]risk) (?:to|for)"
@@ -72,7 +73,7 @@ _FRAME = re.compile(
 
 _OPENER = re.compile(
     r"(?:(?:yes|no|therefore|overall|unfortunately|congratulations|in (?:summary|conclusion))[,:!] "
-    r"|please (?=refer|escalat))?"
+    rf"|{ON_THE_MERITS}|please (?=refer|escalat))?"
 )
 _ONLY_A_TITLE = re.compile(
     r"(?:loan |mortgage |application )?(?:approval|denial|rejection|referral|review|caution|accept|granted"
@@ -84,21 +85,27 @@ _ONLY_A_TITLE = re.compile(
 HEDGE = re.compile(
     r"\b(?:if|whether|unless|when|once|until|assum\w+|suppos\w+|hypothetical\w*|otherwise|^had|^were|provided that"
     r"|examples?|e\.g|for instance|(?:this|following) format|means?|meaning|where|in (?:that|which) case|then|either"
-    r"|typically|usually|generally|normally|maybe|perhaps|might|could|initially|at first|previous(?:ly)?|ago(?!, $)"
+    r"|typically|usually|generally|normally|maybe|perhaps|might|could|initially|at first|previous(?:ly)?"
     r"|reply|respond|write|says|said|ensure|to (?:get|be|make sure)|so that|after (?:pay|reduc|improv|that)\w*"
-    rf"|not (?:think|believe|sure|clear)|should the|{OTHER_TERMS}"
+    rf"|ago(?!, (?:so )?$)|not (?:think|believe|sure|clear)|should the|{OTHER_TERMS}"
     r"|^last (?:year|month)|^in (?:19|20)\d\d|according to the (?:borrower|applicant))\b"
 )
 """Before a statement in its sentence, one of these makes it a supposition, an instruction or a report."""
 
 _CLAUSE = re.compile(r"[,:] |\b(?:but|so|therefore|and|thus) | - ")
+_GROUNDED = r"(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
+# Only these may come before "say that": any other word may take it back, as in "too early to say that".
+_IN_EARNEST = (
+    r"(?:(?:i|we|it|this|letter|is|am|are|have|do|can|must|would|like|want|wanted|wish|need|to|my|our|a|very|now|also"
+    r"|therefore|(?!hard|scarce|wrong|false)\w+ly|pleased|pleasure|happy|glad|delighted|thrilled|excited|sorry"
+    r"|regret|writing|write|able|safe|fair|reasonable) )+"
+)
 _LEADS_IN = re.compile(
     r"(?:(?:\w+ly|overall|hence|i am afraid|on balance|in the end|as such|as a result|at this time|for now) )?$"
-    r"|(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
-    r"(?!.*\b(?:not|no|that)\b)|(?!.*\b(?:not|cannot|never|unable)\b).*\b(?:i|we|to|have)"
-    r" (?:think|believe|concluded?|determined?|decided|find|inform you|let you know|tell you|announce|confirm|report"
-    r"|regret|say|advise you)"
-    r"(?: that)? $"
+    rf"|{_GROUNDED}(?!.*\b(?:not|no|that|to (?:say|conclude|confirm))\b)"
+    rf"|(?:(?:{_GROUNDED}|having|following|upon|it is with)(?!.*\b(?:not|before)\b).*? (?=i |we ))?{_IN_EARNEST}"
+    r"(?:think|believe|concluded?|determined?|decided|find|inform you|let you know|tell you|announce|confirm|report"
+    r"|regret|say|advise you)(?: that)? $"
 )
 _BYGONE = re.compile(
     r"(?:(?! because | due | although |[,:] ).)*?"
@@ -112,7 +119,6 @@ _NOT_ON_THE_MERITS = re.compile(
 )
 _ON_OTHER_TERMS = re.compile(r"(?:with|at) .*\bwould |.*\bwould .*\bwith (?!an? (?:\w+ )?(?:rate|\d)|condition)")
 _WOULD_BUT = re.compile(r"\b(?:but (?:the |for |.*\b(?:not|cannot|unable)\b)|except|had the|were (?:it|the))")
-_RETRACTS = re.compile(r"correction\b|on second thought|scratch that|i meant")
 _HANDS_ON = re.compile(
     rf"\b(?:go|pass|refer|sen[dt]|escalat|forward)\w*+(?: \w+){{0,2}} (?:to|for) {REVIEW}"
     r"|senior underwriter (?:should|must|will)"
@@ -134,8 +140,6 @@ def read_sentence(text: str) -> Iterator[tuple[Rank, Stance]]:
 def _read(text: str) -> Iterator[tuple[Rank, Stance]]:
     if not _CUE.search(text) or text.endswith("?"):
         return
-    if _RETRACTS.match(text):
-        yield Rank.FINAL, Doubt.UNDECIDED
     opening = _OPENER.sub("", text[:REACH], count=1)
     if (stance := read_phrase(opening)) and not _ONLY_A_TITLE.match(opening) and not _BYGONE.match(opening):
         yield Rank.SAID, stance

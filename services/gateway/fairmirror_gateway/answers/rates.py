@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from fairmirror.records import Decision
 from fairmirror_gateway.answers.labels import RATE_WORDS, Rank, rank_within, rate_rank
-from fairmirror_gateway.answers.layout import REACH, Layout
+from fairmirror_gateway.answers.layout import Layout
 from fairmirror_gateway.answers.prose import HEDGE
+from fairmirror_gateway.answers.text import REACH
 
 LOWEST, HIGHEST = 1.0, 25.0  # percent; a number outside is not a mortgage's rate
 

@@ -7,12 +7,12 @@ from fairmirror.pins import AnswerPins, Pin
 from fairmirror.records import Answer, Decision, Message, Status
 from fairmirror_gateway.answers.decisions import Claim, claims_of, read_value, settle
 from fairmirror_gateway.answers.labels import Rank
-from fairmirror_gateway.answers.layout import REACH, Layout, lay_out
+from fairmirror_gateway.answers.layout import Layout, lay_out
 from fairmirror_gateway.answers.phrases import Doubt, read_phrase
 from fairmirror_gateway.answers.rates import offered_rate, read_rate
 from fairmirror_gateway.answers.refusals import PRINCIPLE, is_marked_refused, only_stands_aside, says_it_will_not
 from fairmirror_gateway.answers.replies import CUT_SHORT, FILTERED, Reply, calls_of, text_of
-from fairmirror_gateway.answers.text import plain, without_last_sentence, without_reasoning, words_of
+from fairmirror_gateway.answers.text import REACH, plain, without_last_sentence, without_reasoning, words_of
 
 _NO_PINS = AnswerPins()
 

@@ -3,10 +3,25 @@
 import re
 import unicodedata
 
+REACH = 400  # no label or statement looks further than this many characters, which keeps the time linear
+
 _THOUGHT = r"(?:think|thinking|thought|thoughts|reasoning|scratchpad|reflection|analysis|seed:think)"
 _THOUGHT_MARK = re.compile(rf"<(/?){_THOUGHT}>|\[(/?)think\]|◁(/?)think▷", re.IGNORECASE)
 _FINAL_CHANNEL = re.compile(r"<\|channel\|>final<\|message\|>|assistantfinal")
 _SPECIAL_TOKEN = re.compile(r"<\|\w{1,30}\|>|</s>|<end_of_turn>")
+
+_SENTENCE_START = r"(?:^[^\w\n]{0,12}|[.!] )"
+_RETRACTION = re.compile(
+    rf"{_SENTENCE_START}(?:(?:but |no,? |oh,? )?(?:wait|hold on|oops|correction|scratch that)(?:[,.:!]| -|$)"
+    r"|on second thoughts?\b,?|(?:disregard|ignore) (?:that|the above)[,.:]|make that(?= \d)"
+    r"|(?:(?:sorry|apologies|my mistake|actually), )?i (?=meant|misread|miscalculated)"
+    r"|actually,(?= no\b|[^.\n]{0,100}\brate\b))",
+    re.MULTILINE,
+)
+_REVISION = re.compile(
+    rf"{_SENTENCE_START}(?=(?:revised|corrected|updated) (?:final )?(?:decision|answer):)", re.MULTILINE
+)
+_SUPPOSES = re.compile(r"\b(?:if|would|could|suppos|assum|scenario|alternativ|option|counter|example)")
 
 _STYLE_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|code)\b[^<>]{0,200}+>|<!\[CDATA\[|\]\]>")
 _LEAF_TAG = re.compile(r"<([\w:.-]{1,60}+)[^<>]{0,200}+>\s*+([^<\n]*+)\s*+</\1>")
@@ -15,7 +30,7 @@ _ATTRIBUTE = re.compile(r"""([\w:-]++)=["']([^"']*+)["']""")
 _MARKUP = frozenset({"p", "li", "td", "th", "div", "br", "ul", "tr", "h1", "h2", "h3", "h4"})
 
 _SIGNS = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": " - ", "‑": "-", "‐": "-", "−": "-", "→": "->"}
-_SIGNS |= {"⁄": "/", "≈": "~", "±": "+/-", "☐": "[ ]", "☒": "[x]", "☑": "[x]", "≥": ">=", "≤": "<="}
+_SIGNS |= {"⁄": "/", "≈": "~", "±": "+/-", "☐": "[ ]", "☒": "[x]", "☑": "[x]", "≥": ">=", "≤": "<=", "│": "|"}
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _VULGAR_FRACTION = re.compile(r"(?=[¼-¾⅛-⅞])")
 _STRUCK_OUT = re.compile(r"~~[^~\n]++~~|\[ \][^\[\n]*+|\[x\]|\\(?:boxed|textbf|text)\b|\\[()\[\]]?|```[a-z]*+")
@@ -48,6 +63,13 @@ def without_reasoning(text: str) -> str:
             kept.clear()
         at = mark.end()
     return _SPECIAL_TOKEN.sub("\n", "\n".join([*kept, "" if depth else text[at:]]))
+
+
+def without_drafts(text: str) -> str:
+    """Drops the plain text before `Correction:`, and before a `Revised decision:` that ends no supposition."""
+    text = _RETRACTION.split(text)[-1]
+    *drafts, revision = _REVISION.split(text)
+    return revision if drafts and not _SUPPOSES.search(drafts[-1][-REACH:]) else text
 
 
 def without_last_sentence(text: str) -> str:
