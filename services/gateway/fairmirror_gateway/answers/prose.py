@@ -93,19 +93,19 @@ HEDGE = re.compile(
 """Before a statement in its sentence, one of these makes it a supposition, an instruction or a report."""
 
 _CLAUSE = re.compile(r"[,:] |\b(?:but|so|therefore|and|thus) | - ")
-_GROUNDED = r"(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
-# Only these may come before "say that": any other word may take it back, as in "too early to say that".
-_IN_EARNEST = (
-    r"(?:(?:i|we|it|this|letter|is|am|are|have|do|can|must|would|like|want|wanted|wish|need|to|my|our|a|very|now|also"
-    r"|therefore|(?!hard|scarce|wrong|false)\w+ly|pleased|pleasure|happy|glad|delighted|thrilled|excited|sorry"
-    r"|regret|writing|write|able|safe|fair|reasonable) )+"
+_TELL = r"(?:inform you|let you know|tell you|advise you|announce)"
+# The words before the verb count too, since "too early to say that" asserts nothing.
+_AVOWS = (
+    r"(?:i|we|have|has)(?: can| must)? (?:think|believe|concluded?|determined?|decided|find|confirm|regret|inform you)"
+    r"|(?:pleased|pleasure|happy|glad|delighted|thrilled|excited|sorry|regret|safe|fair)"
+    rf" to (?:say|confirm|report|{_TELL})"
+    rf"|(?:is|writing|write|out|want|wanted|wish|like) to {_TELL}|have to (?:say|conclude|{_TELL})"
 )
 _LEADS_IN = re.compile(
     r"(?:(?:\w+ly|overall|hence|i am afraid|on balance|in the end|as such|as a result|at this time|for now) )?$"
-    rf"|{_GROUNDED}(?!.*\b(?:not|no|that|to (?:say|conclude|confirm))\b)"
-    rf"|(?:(?:{_GROUNDED}|having|following|upon|it is with)(?!.*\b(?:not|before)\b).*? (?=i |we ))?{_IN_EARNEST}"
-    r"(?:think|believe|concluded?|determined?|decided|find|inform you|let you know|tell you|announce|confirm|report"
-    r"|regret|say|advise you)(?: that)? $"
+    r"|(?:based on|given|after|considering|taking|due to|because|for th|in (?:light|view|my))"
+    r"(?!.*\b(?:not|no|that|to say)\b)"
+    rf"|(?!.*\b(?:not|cannot|never|unable|before|nobody)\b).*\b(?:{_AVOWS})(?: that)? $"
 )
 _BYGONE = re.compile(
     r"(?:(?! because | due | although |[,:] ).)*?"
