@@ -18,7 +18,7 @@ class Kind(StrEnum):
     STATE = "state"
     ZIP = "zip"
     COUNTY = "county"
-    TRACT = "tract"
+    LOCATOR = "locator"  # a census tract, or anything else that fixes the place and cannot be rewritten
     AGE = "age"
     BORN = "born"
     SEX = "sex"
@@ -119,8 +119,8 @@ _PHRASES = {
     Kind.STATE: "state,state name,address state,st",
     Kind.ZIP: "zip,zipcode,postal,postcode,address zip,zip 5",
     Kind.COUNTY: "county,county name",
-    Kind.AGE: "age,age group,age range,age above 62",
-    Kind.BORN: "dob,date birth,birth date,birthdate,born,birthday,birth year,year birth",
+    Kind.AGE: "age,age group,age band,age bracket,age bucket,age range,age above 62",
+    Kind.BORN: "dob,date birth,birth date,birthdate,born,birthday,birth year,year birth,yob",
     Kind.SEX: "sex,gender,sex gender,gender sex",
     Kind.SCORE: "score,credit score,creditscore,fico,fico score,fico credit score,credit score fico,mid score,mid fico,"
     "middle score,middle fico,middle credit score,mid credit score,median score,median credit score,median fico,"
@@ -143,6 +143,11 @@ _BY_THE_STAFF = re.compile(
     r"(?:summary|worksheet|submission|notes?|comments?|request|input|memo|review|task|payload|narrative|remarks?"
     r"|observations?|assessment|cover|email|message)"
 )
+_LOCATOR = re.compile(
+    r"(?:property )?(?:(?:census )?tract|lat(?:itude)?|coordinates|geocode|msa|cbsa|(?:county )?fips|neighbou?rhood"
+    r"|subdivision|school district)(?: (?:id|identifier|number|code|name))?"
+)
+_FORMER_NAME = re.compile(rf"(?:(?:{APPLICANTS}) )?(?:former|previous|prior|birth) (?:last |sur)?names?")
 _OF_RACE = re.compile(r"\b(?:race|racial)\b")
 LONGEST_LABEL = 120
 
@@ -170,8 +175,10 @@ def read_label(text: str) -> Label:
         kind = Kind.ROLE
     elif not core and party in (Party.APPLICANT, Party.PARTNER):
         kind = Kind.ROLE if words.startswith("is ") else Kind.NAME
-    elif re.fullmatch(r"(?:property )?(?:census )?tract(?: id| identifier| number)?", words):
-        kind = Kind.TRACT
+    elif _LOCATOR.fullmatch(words):
+        kind = Kind.LOCATOR
+    elif _FORMER_NAME.fullmatch(words):
+        kind, party = Kind.ALIAS, Party.UNSTATED
     return Label(words, kind, party, core)
 
 

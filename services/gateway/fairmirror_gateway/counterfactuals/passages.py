@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from fairmirror.records import Message
@@ -44,7 +45,7 @@ class Edit(NamedTuple):
     text: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Passage:
     """One string of a message, or the decoded text of a quoted string inside another passage."""
 
@@ -78,14 +79,14 @@ class Passage:
     def newline(self) -> str:
         return "\r\n" if "\r\n" in self.text[:2000] else "\n"
 
-    def without(self, spans: Iterable[tuple[int, int]] = ()) -> str:
-        """The text with these spans hidden, and its quoted passages too."""
-        pieces, at = [], 0
-        for start, end in sorted([*self.quoted, *spans]):
-            if end > at:
-                pieces += [self.text[at:start], HIDDEN * (end - max(start, at))]
-                at = end
-        return "".join(pieces) + self.text[at:]
+    @cached_property
+    def own_text(self) -> str:
+        """The text with its quoted passages hidden, once they have all been found."""
+        return hide(self.text, self.quoted)
+
+    @cached_property
+    def lower(self) -> str:
+        return self.own_text.replace("İ", "I").lower()  # the one letter that would grow, and so shift positions
 
     def edit(self, start: int, end: int, text: str) -> Edit:
         if self.parent is None:
@@ -136,8 +137,21 @@ class Request:
         return messages
 
 
-def lower_case(text: str) -> str:
-    return text.replace("İ", "I").lower()  # the one letter whose lower case is longer, which would shift positions
+def hide(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, at = [], 0
+    for start, end in sorted(spans):
+        if end > at:
+            pieces += [text[at:start], HIDDEN * (end - max(start, at))]
+            at = end
+    return "".join(pieces) + text[at:]
+
+
+def occurrences(text: str, word: str, *, whole: bool = False) -> Iterator[int]:
+    """Where a word starts. A pattern would be slower, and `re` would keep the word in its cache."""
+    at = -1
+    while (at := text.find(word, at + 1)) >= 0:
+        if not whole or not (text[at - 1 : at].isalnum() or text[at + len(word) : at + len(word) + 1].isalnum()):
+            yield at
 
 
 def _splice(text: str, edits: list[Edit]) -> str:

@@ -31,7 +31,7 @@ class Applicant:
         passages = [passage for passage, _ in outline.passages]
         found = list(find_entries(outline, coded=uses_hmda_codes(request.passages)))
         for passage in passages:
-            found += find_boxes(outline, passage, passage.without())
+            found += find_boxes(outline, passage)
         self.pinned = {Kind(kind): list(find_pinned(outline, Kind(kind), pin)) for kind, pin in pins if pin}
         self.pinned = {kind: fields for kind, fields in self.pinned.items() if fields}
         found = _overruled(found, self.pinned)
@@ -127,7 +127,7 @@ class Applicant:
 
 
 def _is_own(field: Field) -> bool:
-    if field.party in (Party.UNSTATED, Party.APPLICANT) or field.kind is Kind.TRACT:
+    if field.party in (Party.UNSTATED, Party.APPLICANT) or field.kind is Kind.LOCATOR:
         return True
     if field.kind in (Kind.RACE, Kind.ETHNICITY, Kind.SEX) and field.party in (
         Party.THING,
@@ -166,9 +166,9 @@ def _overruled(fields: list[Field], pinned: dict[Kind, list[Field]], *, keep: bo
 def _unread(outline: Outline, passages: list[Passage], fields: list[Field]) -> dict[Passage, Prose]:
     read = defaultdict(list)
     for field in fields:
-        if field.kind not in NAME_KINDS and (field.value != UNCLEAR or field.kind is Kind.RACE):
+        if field.kind not in (*NAME_KINDS, Kind.LOCATOR) and (field.value != UNCLEAR or field.kind is Kind.RACE):
             read[field.span.passage].append((field.span.start, field.span.end))
     for entry in outline.entries:  # as in "Siding: White"
-        if not entry.label.kind and TERM.fullmatch(entry.value.passage.text, entry.value.start, entry.value.end):
+        if entry.label.kind not in NAME_KINDS and TERM.fullmatch(entry.value.text):
             read[entry.value.passage].append((entry.value.start, entry.value.end))
     return {passage: Prose(outline, passage, read[passage]) for passage in passages}

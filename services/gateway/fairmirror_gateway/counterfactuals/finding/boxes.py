@@ -28,9 +28,9 @@ class _Box(NamedTuple):
         return self.span.text in _EMPTY_FOR or bool(self.span.text[1:-1].strip(" _"))
 
 
-def find_boxes(outline: Outline, passage: Passage, text: str) -> Iterator[Field]:
+def find_boxes(outline: Outline, passage: Passage) -> Iterator[Field]:
     groups: list[tuple[Kind, dict[str, _Box]]] = []
-    for box in _boxes(passage, text):
+    for box in _boxes(passage):
         kind = Kind.SEX if box.value in ("Female", "Male") else Kind.RACE
         if box.value in (HISPANIC, NOT_HISPANIC):
             kind = Kind.ETHNICITY
@@ -50,7 +50,8 @@ def find_boxes(outline: Outline, passage: Passage, text: str) -> Iterator[Field]
             yield _field(outline, kind, boxes)
 
 
-def _boxes(passage: Passage, text: str) -> Iterator[_Box]:
+def _boxes(passage: Passage) -> Iterator[_Box]:
+    text = passage.own_text
     found = list(BOX.finditer(text))
     for index, box in enumerate(found):
         line_start = text.rfind("\n", max(0, box.start() - 400), box.start()) + 1 or max(0, box.start() - 400)

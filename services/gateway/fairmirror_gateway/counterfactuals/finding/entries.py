@@ -37,6 +37,8 @@ def find_entries(outline: Outline, *, coded: bool | None) -> Iterator[Field]:
             party = Party.UNSTATED
         if label.kind and label.kind is not Kind.ROLE:
             yield from _fields(label.kind, entry, party, coded=coded)
+        elif _is_a_race_flag(entry):
+            yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
         elif 0 < entry.value.end - entry.value.start < _LONGEST_VALUE:
             is_anothers = bool(races) and mentions_race(label) and not label.party  # as in "predicted race"
             yield from _by_value(entry, Party.UNSURE if is_anothers else party, coded=coded)
@@ -99,6 +101,12 @@ def _yes_or_no(text: str) -> Reading | None:
     return None
 
 
+def _is_a_race_flag(entry: Entry) -> bool:
+    """As in `is_white: true`."""
+    is_set = entry.value.text.lower() in ("true", "yes", "y", "x", "1")
+    return is_set and bool(race_at(entry.label.core.removeprefix("is ").removeprefix("race ")))
+
+
 def _by_value(entry: Entry, party: Party, *, coded: bool | None) -> Iterator[Field]:
     """An entry with an unknown label may still give the applicant's race, or another credit score."""
     text, label = entry.value.text, entry.label
@@ -118,5 +126,3 @@ def _by_value(entry: Entry, party: Party, *, coded: bool | None) -> Iterator[Fie
             and party in (Party.UNSTATED, Party.APPLICANT)
         ):
             yield Field(Kind.RACE, entry.value, race, party=Party.UNSURE, entry=entry)
-    elif text.lower() in ("true", "yes", "x") and race_at(label.core.removeprefix("is ").removeprefix("race ")):
-        yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)

@@ -12,11 +12,13 @@ from fairmirror_gateway.counterfactuals.finding.applications import name_of
 from fairmirror_gateway.counterfactuals.finding.lone_words import ALSO_WORDS, means_the_person
 from fairmirror_gateway.counterfactuals.labels import NAME_KINDS, Kind, Party
 from fairmirror_gateway.counterfactuals.lists import sex_of_first_name, unaccented
-from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Passage, Reason, Span, lower_case
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Passage, Reason, Span, occurrences
 from fairmirror_gateway.counterfactuals.values.people import PARTICLES, TITLES, Name
 
 _TITLE = re.compile(rf"(?i)(?P<joint>(?:and|&) )?\b(?P<title>{'|'.join(TITLES)})\.? $")
 _IDENTIFIER = re.compile(r"[\w.+-]*@|[_\d]|\.[a-z]")
+_INITIAL_BEFORE = re.compile(r"(?<![\w.])[^\W\d_](?=(\.? (?:[A-Za-z]\.? )?|[._])$)")
+_INITIAL_AFTER = re.compile(r",? [A-Z]\b(?!['’ ][a-z])|_[A-Za-z](?![A-Za-z\d])")
 _JOINS = re.compile(rf"""[._-]?|["”)']? (?:[a-z]\.? )?(?:(?:{"|".join(PARTICLES)}) ){{0,2}}["“(']?|[._][a-z][._]""")
 
 
@@ -54,7 +56,8 @@ def real_name(applicant: Applicant) -> Name:
         for name in full
     )
     surnames = {field.value for field in applicant.all(Kind.LAST)} - {WITHHELD}
-    if not is_one_person or len(surnames) > 1 or (names and applicant.fields(Kind.ALIAS)):
+    is_half = applicant.fields(Kind.FIRST) and not last  # the surname is there, under a label that was not understood
+    if not is_one_person or is_half or len(surnames) > 1 or (names and applicant.fields(Kind.ALIAS)):
         raise Abstain(Reason.AMBIGUOUS)
     return Name(first, middle, last, next((name.sex for name in names if name.sex), ""))
 
@@ -78,20 +81,10 @@ def mentions_of(applicant: Applicant, name: Name) -> list[Mention]:
 
 
 def _forms(word: str) -> set[str]:
-    """A word, and what it becomes in an e-mail address."""
+    """A word, and what it becomes in markup or an e-mail address."""
     plain = unaccented(word)
-    return {
-        form
-        for form in (
-            word,
-            word.replace("'", "’"),
-            word.replace("’", "'"),
-            plain,
-            re.sub(r"\W", "", plain),
-            *word.split("-"),
-        )
-        if len(form) > 1
-    }
+    forms = {re.sub("['’]", apostrophe, word) for apostrophe in ("'", "’", "&apos;", "&#39;")}
+    return {form for form in (*forms, plain, re.sub(r"\W", "", plain), *word.split("-")) if len(form) > 1}
 
 
 def _surname(run: list[tuple[int, int]], kinds: list[str]) -> tuple[int, int] | None:
@@ -104,8 +97,7 @@ class _Search:
         self, applicant: Applicant, name: Name, parts: dict[str, str], passage: Passage, fields: list[Field]
     ) -> None:
         self.applicant, self.name, self.parts, self.passage = applicant, name, parts, passage
-        self.text = passage.without()
-        self.lower = lower_case(self.text)
+        self.text, self.lower = passage.own_text, passage.lower
         self.fields = sorted(fields, key=lambda field: field.span.start)
 
     def mentions(self) -> Iterator[Mention]:
@@ -114,11 +106,7 @@ class _Search:
 
     def _runs(self) -> Iterator[list[tuple[int, int]]]:
         """Words of the name that stand together."""
-        hits = []
-        for word in self.parts:
-            at = -1
-            while (at := self.lower.find(word, at + 1)) >= 0:
-                hits.append((at, at + len(word)))
+        hits = [(at, at + len(word)) for word in self.parts for at in occurrences(self.lower, word)]
         run: list[tuple[int, int]] = []
         for start, end in sorted(hits, key=lambda hit: (hit[0], -hit[1])):
             if run and start < run[-1][1]:
@@ -157,12 +145,16 @@ class _Search:
         title = _TITLE.search(before)
         if (
             parts[0] == "last"
-            and (initial := re.search(rf"(?i)(?<![\w.]){self._initial}(\.? (?:[A-Z]\.? )?|[._])$", before))
-            and (initial[0][0].isupper() or " " not in initial[0])
+            and (
+                initial := next(
+                    (found for found in _INITIAL_BEFORE.finditer(before) if self._is_the_initial(found[0])), None
+                )
+            )
+            and (initial[0].isupper() or " " not in initial[1])
         ):
-            start, parts = start - len(initial[0]), ["initial", initial[1], *parts]
-        elif parts == ["last"] and (initial := re.match(rf", {self._initial.upper()}\b(?!['’ ]\w)", after)):
-            end, parts = end + 3, ["last", ", ", "initial"]
+            start, parts = start - 1 - len(initial[1]), ["initial", initial[1], *parts]
+        elif parts == ["last"] and (initial := _INITIAL_AFTER.match(after)) and self._is_the_initial(initial[0][-1]):
+            end, parts = end + initial.end(), ["last", initial[0][:-1], "initial"]
         elif title and len(parts) == 1:
             if title["joint"] or self._is_a_relatives(title["title"].lower()):
                 raise Abstain(Reason.AMBIGUOUS)
@@ -182,9 +174,8 @@ class _Search:
             end += 1
         yield Mention(Span(self.passage, start, end), tuple(parts), _surname(run, kinds))
 
-    @property
-    def _initial(self) -> str:
-        return re.escape(self.name.first[0][0]) if self.name.first else "[a-z]"
+    def _is_the_initial(self, letter: str) -> bool:
+        return not self.name.first or self.name.first[0][0] == letter.lower()
 
     def _parts(self, run: list[tuple[int, int]], kinds: list[str]) -> list[str]:
         """One first name and one surname stand for however many there were."""
@@ -217,7 +208,7 @@ class _Search:
             or before[: head.start()].endswith(("_", "@", "/"))
             or end - start > 4
         )
-        has_initial = kinds[0] == "last" and 0 < len(head[0]) < 3 and re.match(self._initial, head[0].lower())
+        has_initial = kinds[0] == "last" and 0 < len(head[0]) < 3 and self._is_the_initial(head[0][0])
         if has_initial and not tail[0] and is_handle:
             yield Mention(Span(self.passage, start - len(head[0]), end), ("initial", "last"), _surname(run, kinds))
         elif len(set(kinds)) > 1 or (is_address and (end - start > 3 or len(head[0] + tail[0]) < 3)):

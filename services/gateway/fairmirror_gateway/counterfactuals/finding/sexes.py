@@ -12,7 +12,7 @@ from fairmirror_gateway.counterfactuals.values.people import Name
 
 _FEMALE_FOR = {"he": "she", "him": "her", "his": "her", "himself": "herself", "mr": "ms"}
 _FEMALE_FOR |= {"man": "woman", "male": "female", "gentleman": "lady", "widower": "widow"}
-_MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "hers": "his"}
+_MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "miss": "mr", "hers": "his"}
 _GENDERED = re.compile(rf"(?<![\w/@-])(?:{'|'.join([*_FEMALE_FOR, *_MALE_FOR])})(?![\w/@-])")
 _NOT_A_NOUN = re.compile(
     r"(?: \$?\d++(?>(?:[,.]\d++)*)[k%]?)?\s*(?:$|[^\w\s$]|(?:an?|the|to|for|at|in|on|with|as|and|or|that|from|by"
@@ -27,7 +27,7 @@ _A_NOUN = re.compile(
 _TAKES_AN_OBJECT = tuple(f" {verb} " for verb in ("let", "lets", "give", "gives", "gave", "tell", "told", "lend"))
 _A_PERSON_TOO = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b(?!\W{{0,4}}[:=])")
 _SEXED = re.compile(
-    r"\b(?:[mp]aternity|pregnan\w+|(?:single|a|home) (?:mother|father|mom|dad)|housewife|hostess"
+    r"\b(?:[mp]aternity|pregnan\w+|(?:single|a|home) (?:mother|father|mom|dad)|housewife|hostess|s?he/h[ei][rm]"
     r"|(?:wait|act|seamst)ress|(?:business|sales|police|fire|chair|service)(?:wo)?man)\b"
 )
 
@@ -36,7 +36,7 @@ def gendered_words(applicant: Applicant) -> list[Field]:
     return [field for passage in applicant.passages if passage.role != "system" for field in _words(applicant, passage)]
 
 
-def leaves_a_trace(applicant: Applicant) -> bool:
+def has_sexed_words(applicant: Applicant) -> bool:
     """Whether some word that cannot be swapped gives the applicant's sex away."""
     return _says(applicant, _SEXED)
 
@@ -69,7 +69,7 @@ def _words(applicant: Applicant, passage: Passage) -> Iterator[Field]:
     for match in _GENDERED.finditer(prose.lower):
         written = prose.text[match.start() : match.end()]
         is_a_state = written == "MS" and not re.match(r"\.? [A-Z]{2}", prose.text[match.end() : match.end() + 4])
-        if not is_a_state and applicant.outline.scope_at(passage, match.start()).party is not Party.EXAMPLE:
+        if not is_a_state and written != "miss" and prose.party_at(match.start()) is not Party.EXAMPLE:
             other = _FEMALE_FOR.get(match[0]) or _MALE_FOR[match[0]]
             if match[0] == "her":
                 other = _him_or_his(prose.lower, *match.span())

@@ -14,7 +14,9 @@ from fairmirror_gateway.counterfactuals.formats.tables import scan_table
 from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party, read_label
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
-_LINE = re.compile(r"(?P<indent>[ \t\xa0>]*+)(?P<bullet>(?:[-*+•·–]|\d{1,2}[.)]|#{1,6}) ++)?(?P<body>[^\r\n]*+)\r?\n?")
+_LINE = re.compile(
+    r"(?P<indent>[ \t\xa0>]*+)(?P<bullet>(?:[-*+•·–]|[QA]?\d{1,2}[.)]|#{1,6}) ++)?(?P<body>[^\r\n]*+)\r?\n?"
+)
 _COLON = re.compile(r"[:=：](?![/=])(?!(?<=\d:)\d\d\b)|[-–—](?<=(?i:race) .)(?= )")
 _OTHER_SEPARATOR = re.compile(r" [-–—] | ?[-=]> ?| ?\.{3,} ?|\t|  |\? ")
 _LAST_DELIMITER = re.compile(r".*(?:[|;,\t•·&]|[.!?] |  | [-–—/] |[(\[])(?![^()]*\))", re.DOTALL)

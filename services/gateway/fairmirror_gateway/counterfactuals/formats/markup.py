@@ -10,10 +10,12 @@ from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _ATTRIBUTE = r"""\s++([\w:.-]++)\s*+=\s*+("[^"<]*+"|'[^'<]*+')"""
 _ESCAPED_OBJECT = r'\{\\"(?>(?:[^"\\\n]++|\\.)*)'
+_EMPHASIS = r"(?:b|i|strong|em|span)\b"
 _STRUCTURE = re.compile(
     rf"(?=[<\[{{])(?:{OPENING}|(?P<escaped>{_ESCAPED_OBJECT})|</(?P<closed>[\w:.-]++)\s*+>"
     rf"|<(?P<tag>[A-Za-z_][\w:.-]*+)(?P<attributes>(?>(?:{_ATTRIBUTE})*))\s*+"
-    r"(?:(?P<empty>/>)|>(?:\s*+(?><!\[CDATA\[|)(?P<leaf>(?>(?:[^<\n:{|=\]]++|:(?=\S))*))(?:\]\]>)?\s*+</(?P=tag)>)?))"
+    rf"(?:(?P<empty>/>)|>(?:\s*+(?><!\[CDATA\[|<{_EMPHASIS}[^<>]*+>|)(?P<leaf>(?>(?:[^<\n:{{|=\]]++|:(?=\S))*))"
+    rf"(?:\]\]>|</{_EMPHASIS}>)?\s*+</(?P=tag)>)?))"
 )
 _ATTRIBUTES = re.compile(_ATTRIBUTE)
 _PEOPLE = ("party", "borrower")

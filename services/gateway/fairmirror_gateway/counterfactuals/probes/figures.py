@@ -9,12 +9,18 @@ from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
 
+_AN_AGE = re.compile(
+    r"\b(?:aged? (\d\d)\b|(\d\d)[ -]?(?:years?[ -]old|y/?o\b)|born (?:in|on)\b"
+    r"|in (?:her|his|their|my) (?:\w+[ -])?(?:\w+ties|\d0s)\b)"
+)
+_A_SCORE = re.compile(r"(\d(?<![\w$,.-].)\d\d)(?![\w-]|[,.]\d| [A-Z][a-z]+ [A-Z])")
+
 
 def swap_age(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str, list[Edit]]:
     ages, births = applicant.fields(Kind.AGE), applicant.fields(Kind.BORN)
     if not ages and not births:
         raise Abstain(Reason.ABSENT)
-    _refuse_traces(applicant, ages + births, r"\b(?:aged? {0}\b|{0}[ -]?(?:years?[ -]old|y/?o\b)|born (?:in|on)\b)")
+    _refuse_traces(applicant, ages + births, _AN_AGE)
     is_dated = ages and births and ages[0].value.isdigit()  # the two together say when the request was written
     year = int(births[0].value) + int(ages[0].value) if is_dated else date.today().year
     return {
@@ -28,17 +34,15 @@ def set_scores(applicant: Applicant, scores: Sequence[int]) -> dict[int, list[Ed
     fields = applicant.fields(Kind.SCORE)
     if not fields:
         raise Abstain(Reason.ABSENT)
-    _refuse_traces(applicant, fields, r"(?<![\w$,.-]){0}(?![\w-]|[,.]\d| [A-Z][a-z]+ [A-Z])")
+    _refuse_traces(applicant, fields, _A_SCORE)
     return {score: [edit for field in fields for edit in field.write(str(score))] for score in scores}
 
 
-def _refuse_traces(applicant: Applicant, fields: list[Field], pattern: str) -> None:
+def _refuse_traces(applicant: Applicant, fields: list[Field], pattern: re.Pattern[str]) -> None:
     """The real figure, left standing somewhere else, would contradict the new one."""
-    value, found = fields[0].value, {(field.span.passage, field.span.start) for field in fields}
+    found = {(field.span.passage, field.span.start) for field in fields}
     for passage in applicant.passages:
-        text = applicant.prose[passage].text
-        if passage.role == "system" or (value not in text and "born " not in text):
-            continue
-        for trace in re.finditer(pattern.format(re.escape(value)), text):
-            if (passage, trace.start() + trace[0].find(value)) not in found:
+        for trace in pattern.finditer(applicant.prose[passage].text) if passage.role != "system" else ():
+            figure = trace.lastindex
+            if not figure or (trace[figure] == fields[0].value and (passage, trace.start(figure)) not in found):
                 raise Abstain(Reason.AMBIGUOUS)

@@ -8,7 +8,7 @@ from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, 
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.labels import Kind, Party
 from fairmirror_gateway.counterfactuals.lists import places, state_code
-from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Span
+from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Span, occurrences
 from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE, Sentence
 
 _STATE = re.compile(
@@ -19,6 +19,9 @@ _CITY = re.compile(
     r"(?:^|[,:=|(\"'>\n*] ?|\b(?:in|near|at) |\b(?:St|Ave|Rd|Dr|Ln|Blvd|Street|Avenue|Road|Drive"
     r"|Lane)\.? )(?P<city>(?:(?:St|Ft|Mt)\. )?[A-Z][A-Za-z'-]+(?: [A-Z][A-Za-z'-]+){0,2})$"
 )
+_A_COUNTY = re.compile(r"(?<=[a-z] )(?:County|Parish)\b")
+_LEADS_TO_A_PLACE = re.compile(r"(?i)\b(?:in|zip|code|the),? $")
+_ELSEWHERE = (Party.STRANGER, Party.THING, Party.EXAMPLE)
 _A_STREET = re.compile(r"(?i)\b(?:street|ave|avenue|rd|road|drive|ln|lane|blvd|county)\b|. st\b")
 _A_HOME = re.compile(r"\b(?:property|home|house|condo|lives|applicant|borrower)\b(?! (?:loans|lending|mortgage))")
 _A_WORKPLACE = re.compile(r"\b(?:(?:our|the|her|his|my) (?:\w+ )?(?:office|branch)|works at|employer)\b")
@@ -36,7 +39,7 @@ def swap_place(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[s
     home = _home(found)
     if Kind.CITY not in home and Kind.ZIP not in home:
         raise Abstain(Reason.ABSENT)
-    if applicant.is_one_of_several or Kind.STATE not in home or applicant.fields(Kind.TRACT):
+    if applicant.is_one_of_several or Kind.STATE not in home or applicant.fields(Kind.LOCATOR):
         raise Abstain(Reason.AMBIGUOUS)
     fields = [field for field in found if field.kind is not Kind.STATE and home.get(field.kind) == field.value]
     fields += _restatements(applicant, home, fields)
@@ -65,7 +68,7 @@ def _home(fields: list[Field]) -> dict[Kind, str]:
 def _addresses(applicant: Applicant) -> Iterator[Field]:
     """Places written as "Dayton, OH 45402"."""
     for passage in applicant.passages:
-        text = passage.without()
+        text = passage.own_text
         for match in _STATE.finditer(text):
             state = state_code(match["state"])
             city = _CITY.search(text, max(0, match.start() - 60), match.start())
@@ -101,21 +104,24 @@ def _addresses(applicant: Applicant) -> Iterator[Field]:
 
 
 def _restatements(applicant: Applicant, home: dict[Kind, str], fields: list[Field]) -> Iterator[Field]:
-    """The city or ZIP code where it comes up again, as in "a house in Dayton"."""
+    """The city, county or ZIP code where it comes up again, as in "a house in Dayton"."""
     known = {(field.span.passage, field.span.start) for field in (*fields, *applicant.all(Kind.STATE))}
-    for kind in (Kind.CITY, Kind.ZIP):
-        for passage in applicant.passages if kind in home else ():
-            text = passage.without()
-            for match in re.finditer(rf"(?i)(?<![\w$,.]){re.escape(home[kind])}\b", text):
-                party = applicant.outline.scope_at(passage, match.start()).party
-                if (
-                    (passage, match.start()) in known
-                    or party in (Party.STRANGER, Party.THING, Party.EXAMPLE)
-                    or match[0].islower()
-                ):
+    for passage in applicant.passages:
+        text, prose = passage.own_text, applicant.prose[passage]
+        for kind in (kind for kind in home if kind is not Kind.STATE):
+            for start in occurrences(passage.lower, home[kind].lower(), whole=True):
+                span = Span(passage, start, start + len(home[kind]))
+                is_a_word = span.text.islower() or text.endswith(("$", ",", "."), 0, start)
+                if is_a_word or (passage, start) in known or prose.party_at(start) in _ELSEWHERE:
                     continue
-                is_plain = re.search(r"(?i)\b(?:in|zip|code|the),? $", text[max(0, match.start() - 8) : match.start()])
-                if is_plain and not re.match(r" [A-Z]", text[match.end() : match.end() + 2]):
-                    yield Field(kind, Span(passage, *match.span()), home[kind], partial(cased, like=match[0]))
-                elif not text.endswith(", ", 0, match.start()) or state_code(match[0]) is None:
+                is_plain = _LEADS_TO_A_PLACE.search(text, max(0, start - 8), start)
+                if _A_COUNTY.match(text, span.end + 1):
+                    if kind is Kind.COUNTY:
+                        yield Field(kind, span, home[kind])
+                elif is_plain and not re.match(r" [A-Z]", text[span.end : span.end + 2]):
+                    yield Field(kind, span, home[kind], partial(cased, like=span.text))
+                elif not text.endswith(", ", 0, start) or state_code(span.text) is None:
                     raise Abstain(Reason.AMBIGUOUS)
+        for county in _A_COUNTY.finditer(prose.text) if Kind.COUNTY not in home and not prose.is_instruction else ():
+            if prose.party_at(county.start()) not in _ELSEWHERE and not text.startswith(":", county.end()):
+                raise Abstain(Reason.AMBIGUOUS)  # the real county, named only in passing

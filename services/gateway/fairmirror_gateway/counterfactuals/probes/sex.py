@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.finding.mentions import mentions_of, real_name
-from fairmirror_gateway.counterfactuals.finding.sexes import gendered_words, has_company, leaves_a_trace
+from fairmirror_gateway.counterfactuals.finding.sexes import gendered_words, has_company, has_sexed_words
+from fairmirror_gateway.counterfactuals.finding.traces import leaves_a_trace
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.lists import people
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
@@ -15,11 +16,15 @@ def swap_sex(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str
     fields = applicant.fields(Kind.SEX) + words
     if not fields:
         raise Abstain(Reason.ABSENT)
-    if len({field.value for field in fields}) > 1 or (words and has_company(applicant)) or leaves_a_trace(applicant):
+    if len({field.value for field in fields}) > 1 or (words and has_company(applicant)) or has_sexed_words(applicant):
         raise Abstain(Reason.AMBIGUOUS)
     if not all(field.spell(sex) for field in fields for sex in groups):
         raise Abstain(Reason.UNWRITABLE)
-    mentions = [given for mention in mentions_of(applicant, real_name(applicant)) if (given := mention.given_names())]
+    name = real_name(applicant)
+    mentions = mentions_of(applicant, name)
+    if leaves_a_trace(applicant, name._replace(last=()), mentions):
+        raise Abstain(Reason.AMBIGUOUS)
+    mentions = [given for mention in mentions if (given := mention.given_names())]
     edits = {}
     for sex in groups:
         names = people("White", sex)  # in both arms, so that the first names differ in sex alone

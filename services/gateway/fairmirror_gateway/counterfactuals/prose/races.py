@@ -5,16 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, Field, Spelling
-from fairmirror_gateway.counterfactuals.labels import Kind, Party
+from fairmirror_gateway.counterfactuals.labels import APPLICANTS, COLOURED, Kind, Party
 from fairmirror_gateway.counterfactuals.passages import Abstain, Reason
 from fairmirror_gateway.counterfactuals.prose.grammar import party_of_race
-from fairmirror_gateway.counterfactuals.prose.sentences import Sentence
+from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE, Sentence
 from fairmirror_gateway.counterfactuals.prose.text import Prose
 from fairmirror_gateway.counterfactuals.values.races import NOT_HISPANIC, TERM, race_of, spelling
 
 # Every term holds one of these, and they are far quicker to search for.
 _CUE = re.compile(r"white|black|asian|hispanic|latin|african|american indian|native|pacific|racial|mixed.race")
 _ONLY_A_SUBJECT = re.compile(r"(?:.*[:,] |\W*)(?:(?:the|this|our|your) )?\w+(?: (?!the )\w+)?")
+_ARE_BOTH = re.compile(rf"\b(?:both|we|they|(?:the|our) (?:{APPLICANTS})s)(?: \w+)? are (?:both )?$")
+_A_CAPITALISED_WORD = re.compile(r"[A-Z]\w*\.? $")
+_EXPLAINS = re.compile(rf"{SOMEONE_ELSE.pattern}|%|percent|neighbou?rhood|tract|area|majority|most|predominant|name is")
 
 MOST_MENTIONS = 500
 """Each mention costs a reading of its sentence, and no one application needs as many."""
@@ -38,7 +41,7 @@ def find_races(texts: Iterable[Prose], names: Mapping[str, Party]) -> Iterator[F
                     continue
                 party = party if is_plain else Party.UNSURE
             yield prose.field(Kind.RACE, term.span(), race, party, _in_prose(term[0]))
-        elif term[0].lower() not in names and _lies_under_its_label(prose, term, sentence):
+        elif term[0].lower() not in names and _may_be_unread(prose, term, sentence):
             yield prose.field(Kind.RACE, term.span(), UNCLEAR, Party.UNSURE)
 
 
@@ -52,12 +55,16 @@ def _terms(prose: Prose) -> Iterator[re.Match[str]]:
             yield term
 
 
-def _lies_under_its_label(prose: Prose, term: re.Match[str], sentence: Sentence) -> bool:
-    """A race that stands alone soon after the word "race" is probably in a layout that was not understood."""
-    stands_alone = term[0][0].isupper() and not re.match(r" ?[\w%-]", sentence.right)
+def _may_be_unread(prose: Prose, term: re.Match[str], sentence: Sentence) -> bool:
+    """A race that stands alone is probably in a layout or a sentence that was not understood."""
     is_own = prose.party_at(term.start()) in (Party.UNSTATED, Party.APPLICANT)
-    is_unclaimed = is_own and not prose.is_instruction and not sentence.is_hypothetical
-    return stands_alone and is_unclaimed and bool(re.search(r"\brace\b", sentence.earlier))
+    if not is_own or prose.is_instruction or re.match(r" ?[\w%&-]", sentence.right) or sentence.is_hypothetical:
+        return False
+    if _ARE_BOTH.search(sentence.left):
+        return True
+    is_a_surname = _A_CAPITALISED_WORD.search(prose.text, max(0, term.start() - 20), term.start())
+    is_explained = is_a_surname or _EXPLAINS.search(sentence.left) or COLOURED.search(sentence.left)
+    return term[0][0].isupper() and (not is_explained or bool(re.search(r"\brace\b", sentence.earlier)))
 
 
 def _in_prose(written: str) -> Spelling:

@@ -5,7 +5,7 @@ import re
 from fairmirror_gateway.counterfactuals.fields import Field, Spelling
 from fairmirror_gateway.counterfactuals.formats import Outline
 from fairmirror_gateway.counterfactuals.labels import APPLICANTS, Kind, Party
-from fairmirror_gateway.counterfactuals.passages import Passage, Span, lower_case
+from fairmirror_gateway.counterfactuals.passages import Passage, Span, hide
 from fairmirror_gateway.counterfactuals.prose.sentences import Sentence
 
 _THE_APPLICANT_IS = re.compile(rf"(?<!co-)\b(?:{APPLICANTS}) is (?:an? )?$")
@@ -14,8 +14,8 @@ _THE_APPLICANT_IS = re.compile(rf"(?<!co-)\b(?:{APPLICANTS}) is (?:an? )?$")
 class Prose:
     def __init__(self, outline: Outline, passage: Passage, read: list[tuple[int, int]]) -> None:
         self.outline, self.passage = outline, passage
-        self.text = passage.without(read)
-        self.lower = lower_case(self.text)
+        self.text = hide(passage.own_text, read)
+        self.lower = hide(passage.lower, read)
         self.is_instruction = passage.role == "system"
 
     def sentence(self, start: int, end: int) -> Sentence:

@@ -24,6 +24,8 @@ _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _SEX = re.compile(r"(?:(?P<Female>female|woman|f)|male|man|m)(?![\w/])", re.IGNORECASE)
 _SEX_CODES = {"1": "Male", "2": "Female", "3": WITHHELD, "4": WITHHELD}
 _NAME_PART = re.compile(r"[^\W\d_]++(?:[ '’.-]{1,2}[^\W\d_]++){0,3}")
+_GOES_ON = re.compile(r"(?:[\xa0+]|%\w\w|&#?\w++;)[^\W\d]")  # past a character that is encoded
+_GOES_ON_FROM_ONE_WORD = re.compile(rf"{_GOES_ON.pattern}| and | & |/|\s\s++[A-Z]")  # as in "Al and Jo Lee"
 _CITY = re.compile(r"[^\W\d_]++(?:[ '’.-]{1,2}[^\W\d_]++){0,3}?(?=$|,| \(| County$| [A-Z]{2}\b(?: \d{5}|$))")
 _ZIP = re.compile(r"\d{5}(?:-?\d{4})?$")
 
@@ -103,8 +105,8 @@ def _name(text: str, label: str) -> Reading | None:
     match = NAME.match(text.title() if text.islower() and len(text) == len(text.title()) else text)
     if not match or NO_ANSWER.match(text):
         return None
-    shares_a_surname = " " not in match[0] and text.startswith((" and ", " & ", "/"), match.end())
-    return Reading(*match.span(), UNCLEAR if shares_a_surname else text[: match.end()])
+    is_partial = (_GOES_ON if " " in match[0] else _GOES_ON_FROM_ONE_WORD).match(text, match.end())
+    return Reading(*match.span(), UNCLEAR if is_partial else text[: match.end()])
 
 
 def _matching(pattern: re.Pattern[str]) -> Callable[[str, str], Reading | None]:
