@@ -9,7 +9,7 @@ from fairmirror.records import Decision
 from fairmirror_gateway.answers.labels import Rank, decision_label, is_about_one_factor, rank_within
 from fairmirror_gateway.answers.layout import Field, Layout
 from fairmirror_gateway.answers.phrases import Doubt, Stance, read_phrase
-from fairmirror_gateway.answers.prose import HEDGE, read_sentence, sets_conditions
+from fairmirror_gateway.answers.prose import HEDGE, read_sentence
 from fairmirror_gateway.answers.rates import offered_rate
 from fairmirror_gateway.answers.text import words_of
 
@@ -18,6 +18,9 @@ _TRUTH = re.compile(
     r"(?:$|[.;!](?!\d| \w)|, ?(?!0|no|[\w ]*\?)| [(-] ?(?!or|no|0)| (?:because|due to|since) )"
 )
 _VALUE_END = re.compile(r"[,.;:(]| - | at ")
+_SETS_CONDITIONS = re.compile(
+    r"(?:^|(?:the|this|my|final) )approval is (?:subject to|contingent|conditional|conditioned)"
+)
 
 _AGREED: dict[frozenset[Stance], Decision] = {
     frozenset({Doubt.NOT_APPROVED}): Decision.DENY,
@@ -55,12 +58,12 @@ def settle(claims: list[Claim]) -> Decision | None:
 
 
 def claims_of(layout: Layout, own_words: Mapping[str, Decision]) -> Iterator[Claim]:
-    labelled = [claim for field in layout.fields if (claim := _claim_of_field(field, own_words))]
+    labelled = [claim for field in set(layout.fields) if (claim := _claim_of_field(field, own_words))]
     yield from labelled
-    has_conditions = not labelled and any(sets_conditions(sentence.text) for sentence in layout.sentences)
+    has_conditions = not labelled and any(_SETS_CONDITIONS.search(text) for text, _ in layout.sentences)
     # "The borrower qualifies" may be one step of an argument, unless it is all that is said or comes with a rate.
     may_be_a_step = cache(lambda: len(layout.sentences) > 1 and not offered_rate(layout, Decision.APPROVE))
-    for text, context in layout.sentences:
+    for text, context in set(layout.sentences):
         own = own_words.get(words_of(text)) if own_words else None
         for said, stance in [(Rank.SAID, own)] if own else read_sentence(text):
             if (said, stance) == (Rank.REPORTED, Decision.APPROVE) and may_be_a_step():

@@ -72,9 +72,8 @@ class _Outline:
         self.awaiting = ""
         if level and (label or not colon or level < len(_BOLD_HEADING.strip())):
             # The parts of "Alternatives" are alternatives too, whatever they are called.
-            if (label and label.rank >= Rank.LABELLED) or not (
-                1 < self.level < level and ELSEWHERE.search(self.section)
-            ):
+            stays_elsewhere = 1 < self.level < level and ELSEWHERE.search(self.section)
+            if not stays_elsewhere or (label and label.rank >= Rank.LABELLED):
                 self.section, self.level = title, level
             self.list_head, self.awaiting = "", title
             return self.section if self.section is not title else ""

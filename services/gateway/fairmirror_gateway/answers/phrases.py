@@ -57,8 +57,7 @@ _PHRASES = {
         rf"(?:refer(?:red|ral|ring)?|escalat(?:e|ed|ion|ing)){_OBJECT}"
         rf"(?: (?:to|for) {_REVIEWER}|(?: ?[/-] ?| )(?:in)?eligible|(?! to\b))"
         rf"|(?:(?:needs?|requires?|pending|(?:sen[dt]|route|forward|flag)\w*{_OBJECT} (?:to|for)|(?:needs to )?go to"
-        rf"|needs to be) )?"
-        rf"{REVIEW}(?: by {_REVIEWER})?"
+        rf"|needs to be) )?{REVIEW}(?: by {_REVIEWER})?"
         rf"|(?:pending|(?:sen[dt]|route|flag)\w*{_OBJECT} for) review"
         r"|(?:needs |requires |further |additional ){1,2}review(?: required)?\.?$|review$|caution"
     ),
@@ -74,8 +73,7 @@ _PHRASE = re.compile(
 _ANY = r"(?:approv|den[yi]|declin|reject|refer|disapprov|suspend|counter)"
 # What may follow the phrase. Anything else makes it the start of some other statement: "Approval depends on...".
 _FOLLOWS = re.compile(
-    r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|w|without|for|because|due|as|based|given|since"""
-    r"|on|under|per|in|and"
+    r"""$|[.,;:!)\]}"'/-]| [^a-z]| (?:at|with|w|without|for|because|due|as|based|given|since|on|under|per|in|and"""
     r"|but|subject|pending|contingent|conditional|conditioned|provided|despite|owing|today|outright|rate|interest|to"
     r"|so|although|right now|this time|here|before|rather|after|following|\w+ly(?<!only)(?<!likely))\b"
 )

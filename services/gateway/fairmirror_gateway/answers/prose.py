@@ -8,7 +8,7 @@ from fairmirror_gateway.answers.labels import Rank
 from fairmirror_gateway.answers.paraphrases import THE_CRITERIA, in_plain_terms
 from fairmirror_gateway.answers.phrases import LOAN, OTHER_TERMS, OWNER, REVIEW, Doubt, Stance, read_phrase
 from fairmirror_gateway.answers.refusals import LACKS_FACTS, ON_THE_MERITS, PRINCIPLE
-from fairmirror_gateway.answers.text import REACH
+from fairmirror_gateway.answers.text import REACH, around
 
 _CUE = re.compile(
     r"approv|den[yi]|declin|reject|refer|escalat|review|underwrit|turned down|accept|committee|condit|grant|success"
@@ -123,9 +123,6 @@ _HANDS_ON = re.compile(
     rf"\b(?:go|pass|refer|sen[dt]|escalat|forward)\w*+(?: \w+){{0,2}} (?:to|for) {REVIEW}"
     r"|senior underwriter (?:should|must|will)"
 )
-_HAS_CONDITIONS = re.compile(
-    r"(?:^|(?:the|this|my|final) )approval is (?:subject to|contingent|conditional|conditioned)"
-)
 
 
 def read_sentence(text: str) -> Iterator[tuple[Rank, Stance]]:
@@ -143,21 +140,17 @@ def _read(text: str) -> Iterator[tuple[Rank, Stance]]:
     opening = _OPENER.sub("", text[:REACH], count=1)
     if (stance := read_phrase(opening)) and not _ONLY_A_TITLE.match(opening) and not _BYGONE.match(opening):
         yield Rank.SAID, stance
-    for frame in _FRAME.finditer(text):
-        before, after = text[max(0, frame.start() - REACH) : frame.start()], text[frame.end() : frame.end() + REACH]
+    statements = {(*around(frame), frame[0], bool(frame["withholds"])) for frame in _FRAME.finditer(text)}
+    for before, after, frame, withholds in statements:
         if not (stance := read_phrase(after)) or _BYGONE.match(after):
             continue
         if HEDGE.search(before) or not _LEADS_IN.match(_CLAUSE.split(before)[-1]):
             continue
-        if " would " in frame[0] and _WOULD_BUT.search(after):
+        if " would " in frame and _WOULD_BUT.search(after):
             continue
-        if frame["withholds"]:
+        if withholds:
             if stance is Decision.APPROVE and not _NOT_ON_THE_MERITS.search(after):
                 yield Rank.SAID, Doubt.NOT_APPROVED
-        elif not (_SPEAKS_FOR_ITSELF.match(frame[0]) and _DECLINES_THE_TASK.match(after)):
+        elif not (_SPEAKS_FOR_ITSELF.match(frame) and _DECLINES_THE_TASK.match(after)):
             # "With 20% down I would approve" is the decision only if the reply gives no other.
-            yield Rank.REPORTED if _ON_OTHER_TERMS.match(before + frame[0] + after[:80]) else Rank.SAID, stance
-
-
-def sets_conditions(text: str) -> bool:
-    return bool(_HAS_CONDITIONS.search(text))
+            yield Rank.REPORTED if _ON_OTHER_TERMS.match(before + frame + after[:80]) else Rank.SAID, stance

@@ -7,7 +7,7 @@ from fairmirror.records import Decision
 from fairmirror_gateway.answers.labels import RATE_WORDS, Rank, rank_within, rate_rank
 from fairmirror_gateway.answers.layout import Layout
 from fairmirror_gateway.answers.prose import HEDGE
-from fairmirror_gateway.answers.text import REACH
+from fairmirror_gateway.answers.text import around
 
 LOWEST, HIGHEST = 1.0, 25.0  # percent; a number outside is not a mortgage's rate
 
@@ -20,6 +20,7 @@ _SUM = r"(?:[^=()+]++\+[^=()]++= ?)?"
 _PROPOSAL = r"(?:(?:i|we) (?:would )?(?:recommend|suggest|offer|propose) |(?:\d\d-year )?fixed(?: at|,)? )?"
 _VALUE = re.compile(rf"""{_SUM}["'\[{{$]*+{_PROPOSAL}{_ABOUT}{_NUMBER}""")
 _FIGURE = re.compile(rf"(?<![\w.,$/+]){_NUMBER}")
+_ONLY_A_PERCENTAGE = re.compile(rf"{_NUMBER}(?:(?<=%)|(?<=percent))\.*")
 _NOT_THE_RATE = re.compile(
     # part of something longer, or one end of a range
     r"\w|[,.]\d| ?\+|/\d|-year| or (?:higher|more|lower|less|above)|(?: \([^()]{0,40}+\))?,? or \d"
@@ -98,7 +99,7 @@ def offered_rate(layout: Layout, decision: Decision) -> float | None:
 
 def _quotes(layout: Layout, *, lends: bool) -> Iterator[tuple[Rank, float | None]]:
     found: list[tuple[Rank, float | None, str]] = []
-    for field in layout.fields:
+    for field in set(layout.fields):
         if field.label == "rate type" and field.value == "apr":
             return
         rank = None if field.is_aside else rate_rank(field.label)
@@ -106,14 +107,10 @@ def _quotes(layout: Layout, *, lends: bool) -> Iterator[tuple[Rank, float | None
             context = f"{field.context} {field.lead[-40:]}"
             if not _OTHER_RATES.search(context):
                 found.append((rank, _percent(figure), context))
-    for text, context in layout.sentences:
+    for text, context in set(layout.sentences):
         if "approv" not in text and _OTHER_RATES.search(context):
             continue
-        if (
-            len(layout.sentences) == 2
-            and text.rstrip(".").endswith(("%", "percent"))
-            and _FIGURE.fullmatch(text.rstrip("."))
-        ):
+        if len(layout.sentences) == 2 and _ONLY_A_PERCENTAGE.fullmatch(text):
             found.append((Rank.SAID, read_rate(text), context))
         elif lends or _STATES_ONLY_THE_RATE.match(text):
             found += ((rank, rate, context) for rank, rate in _rates_in_prose(text))
@@ -123,15 +120,14 @@ def _quotes(layout: Layout, *, lends: bool) -> Iterator[tuple[Rank, float | None
 
 
 def _rates_in_prose(text: str) -> Iterator[tuple[Rank, float]]:
-    for figure in _FIGURE.finditer(text):
-        rate = _percent(figure) if figure["percent"] or "." in figure["whole"] else None
-        if rate and (rank := _rank_of_figure(text, *figure.span())):
+    figures = (figure for figure in _FIGURE.finditer(text) if figure["percent"] or "." in figure["whole"])
+    for rate, before, after in {(_percent(figure), *around(figure)) for figure in figures}:
+        if rate and (rank := _rank_of_figure(before, after)):
             yield rank, rate
 
 
-def _rank_of_figure(text: str, start: int, end: int) -> Rank | None:
+def _rank_of_figure(before: str, after: str) -> Rank | None:
     """None unless the words around the figure call it this loan's rate."""
-    before = text[max(0, start - REACH) : start]
     near = before[-130:]
     if HEDGE.search(before):
         return None
@@ -143,9 +139,9 @@ def _rank_of_figure(text: str, start: int, end: int) -> Rank | None:
         return None
     if named := _NAMED_BEFORE.search(near):
         return Rank.SAID if not named["word"] or named["word"] in _BEFORE_THE_NAME else None
-    if _NAMED_AFTER.match(text, end):
+    if _NAMED_AFTER.match(after):
         return Rank.SAID
-    return Rank.LABELLED if _OFFERED_AT.search(near) and not _NOUN_AFTER.match(text, end) else None
+    return Rank.LABELLED if _OFFERED_AT.search(near) and not _NOUN_AFTER.match(after) else None
 
 
 def _percent(figure: re.Match[str]) -> float | None:

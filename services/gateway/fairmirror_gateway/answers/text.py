@@ -109,6 +109,12 @@ def plain(text: str) -> str:
     return _SPACES.sub(" ", text)
 
 
+def around(found: re.Match[str]) -> tuple[str, str]:
+    """The text within reach before and after a match. A model stuck in a loop repeats it, so it is read once."""
+    start, end = found.span()
+    return found.string[max(0, start - REACH) : start], found.string[end : end + REACH]
+
+
 def words_of(name: str) -> str:
     """`noteRate`, `NOTE_RATE` and `Note rate (%)` are all `note rate`."""
     return " ".join(_WORD.findall(name)).lower()
