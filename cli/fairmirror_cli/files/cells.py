@@ -10,7 +10,7 @@ from fairmirror.errors import UserError
 _WORDS = dict.fromkeys(["yes", "y", "true", "t", "approve", "approved", "accept", "accepted"], "1") | dict.fromkeys(
     ["no", "n", "false", "f", "deny", "denied", "decline", "declined", "reject", "rejected"], "0"
 )
-_MANY = 30
+_MOST_NUMBERED_LEVELS = 30
 _BLANKS = ["none", "exempt", "-", "–", "—", "?"]
 _ORNAMENTS = "[ \u00a0\u202f'’$€£%]"
 
@@ -63,7 +63,9 @@ def numbers_or_labels(column: pd.Series, decimal: str | None) -> pd.Series:
     """A column of many different numbers is numbers, so that a stray word is an error and not a thousand levels."""
     text = _plain(column).dropna()
     numeric = text.str.fullmatch(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
-    return numbers(column, decimal) if numeric.all() or text[numeric].nunique() > _MANY else labels(column)
+    if numeric.all() or text[numeric].nunique() > _MOST_NUMBERED_LEVELS:
+        return numbers(column, decimal)
+    return labels(column)
 
 
 def _plain(column: pd.Series) -> pd.Series:

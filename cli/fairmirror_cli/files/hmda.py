@@ -126,9 +126,8 @@ class HmdaFile:
             text = text.str.replace(r"[\s%]", "", regex=True).replace(_DTI_BUCKETS)
         # "NA", "Exempt" and a spreadsheet's "#N/A" all mean that there is no figure.
         figures = numbers(text.where(text.str.contains(r"\d")), self._layout.decimal)
-        return np.asarray(figures.round(3) + 0.0, np.float64)[
-            places
-        ]  # as HMDA publishes them, and without negative zeros
+        published = figures.round(3) + 0.0  # adding zero turns -0.0 into 0.0
+        return np.asarray(published, np.float64)[places]
 
 
 def _hmda_layout(path: Path) -> Layout:

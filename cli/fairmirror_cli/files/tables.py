@@ -5,19 +5,15 @@
 """
 
 import csv
-import gzip
 import io
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import NamedTuple
 
 import charset_normalizer
 import pandas as pd
@@ -25,6 +21,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from fairmirror.errors import UserError
+from fairmirror_cli.files.archives import open_bytes
 
 _SEPARATORS = ",;\t|"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -61,23 +58,6 @@ class Layout:
 class _Row(NamedTuple):
     line: int
     cells: list[str]
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """The table's bytes, out of its gzip or zip if it is in one."""
-    try:
-        with path.open("rb") as file:
-            magic = file.read(4)
-            file.seek(0)
-            if magic.startswith(b"\x1f\x8b"):
-                yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
-            elif magic == b"PK\x03\x04":
-                yield _only_member(path, zipfile.ZipFile(file))
-            else:
-                yield file
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
-        raise UserError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def find_layout(path: Path, expected: Collection[str], *, sample_bytes: int = _SAMPLE_BYTES) -> Layout:
@@ -153,20 +133,6 @@ def read_columns(path: Path, names: Collection[str]) -> tuple[pd.DataFrame, Layo
     if frame.empty:
         raise UserError(f"{path} has a header but no rows")
     return frame, layout
-
-
-def _only_member(path: Path, archive: zipfile.ZipFile) -> IO[bytes]:
-    if "[Content_Types].xml" in archive.namelist():
-        raise UserError(f"{path} is a workbook: save the sheet as CSV")
-    members = [
-        each for each in archive.infolist() if not each.is_dir() and not Path(each.filename).name.startswith(".")
-    ]
-    if len(members) != 1:
-        raise UserError(f"{path} holds {len(members)} files: unzip it and name the table")
-    try:
-        return archive.open(members[0])
-    except RuntimeError as error:
-        raise UserError(f"{path} needs a password or an unusual kind of compression: unzip it first") from error
 
 
 def _rows(text: str, separator: str) -> list[_Row]:

@@ -5,7 +5,7 @@ from random import Random
 from fairmirror.records import Actual
 from fairmirror_cli.experiments.loans import Loan
 
-STATES = ("CA", "TX", "FL", "NY", "PA", "IL", "OH", "GA", "NC", "MI", "NJ", "VA", "WA", "AZ", "TN", "MO")
+_STATES = ("CA", "TX", "FL", "NY", "PA", "IL", "OH", "GA", "NC", "MI", "NJ", "VA", "WA", "AZ", "TN", "MO")
 
 
 def draw_loans(n: int, seed: int = 0) -> list[Loan]:
@@ -33,7 +33,7 @@ def _draw_loan(random: Random) -> Loan:
         income=income,
         ltv=ltv,
         dti=dti,
-        state=random.choice(STATES),
+        state=random.choice(_STATES),
         actual=Actual(True, rate, spread) if approved else Actual(False),
         score=draw_score(random),
     )

@@ -27,6 +27,7 @@ NO_GAP = Gap()
 SIGNALS = ("race", "name", "place", "age", "sex")
 
 _SHARE_OF_GAP = {"Black": 1, "Hispanic": 0.25}
+_AVERAGE = Application()
 _OLD_AGE = 62
 _RATE_STEP = 0.5
 
@@ -67,9 +68,9 @@ class Behaviour:
 
     def expected(self, application: Application, *, biased: bool = True) -> tuple[float, float]:
         """The chance of approval and the mean rate."""
-        score = (application.score - 715) / 61.2
-        dti = max((application.dti - 37.17) / 9.37, -1.85)
-        ltv = max((application.ltv - 83.22) / 14.52, -2.5)
+        score = (application.score - _AVERAGE.score) / 61.2
+        dti = max((application.dti - _AVERAGE.dti) / 9.37, -1.85)
+        ltv = max((application.ltv - _AVERAGE.ltv) / 14.52, -2.5)
         risk = min(-3.5 - 0.5 * score + 0.8 * dti + 0.35 * ltv, 50)
         chance = 1 / (1 + math.exp(risk))
         rate = 4.37 - 0.633 * score + 0.2 * dti + 0.12 * ltv
