@@ -1,6 +1,6 @@
 """Sampling 1,000 loans from a large HMDA file, beside pandas.read_csv and the same filter.
 
-Usage: python bench/hmda.py [ROWS]. The file is made up, in the 99 columns of a Data Browser export.
+The file is made up, in the 99 columns of a Data Browser export.
 """
 
 import os
@@ -8,15 +8,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from bench import claims
 from fairmirror_cli.files.hmda import FILTERS
 
-BLOCK_ROWS = 200_000
+ROWS, BLOCK_ROWS = 4_000_000, 200_000
 
 OURS = """
 import sys
@@ -70,35 +73,44 @@ def block(rows: int) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def write(path: Path, rows: int) -> None:
-    header, body = block(min(rows, BLOCK_ROWS)).to_csv(index=False).split("\n", 1)
+def write(path: Path) -> None:
+    header, body = block(BLOCK_ROWS).to_csv(index=False).split("\n", 1)
     with path.open("w") as file:
-        file.writelines([header, "\n", *[body] * max(rows // BLOCK_ROWS, 1)])
+        file.writelines([header, "\n", *[body] * (ROWS // BLOCK_ROWS)])
 
 
-def measure(name: str, program: str, path: Path) -> tuple[int, float, float]:
+class Usage(NamedTuple):
+    eligible: int
+    cpu: float
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.cpu:.1f} CPU s, {self.seconds:.1f} s, {self.megabytes:,.0f} MB"
+
+
+def measure(program: str, path: Path) -> Usage:
     started = time.monotonic()
     with subprocess.Popen([sys.executable, "-c", program, path], stdout=subprocess.PIPE) as child:
         eligible = int(child.stdout.read())
-        usage = os.wait4(child.pid, 0)[2]
-    cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    print(f"{name:<11}{cpu:7.1f} CPU s{time.monotonic() - started:7.1f} s{megabytes:7.0f} MB{eligible:11,} eligible")
-    return eligible, cpu, megabytes
+        used = os.wait4(child.pid, 0)[2]
+    return Usage(eligible, used.ru_utime + used.ru_stime, time.monotonic() - started, used.ru_maxrss / 1024)
 
 
-def main() -> None:
-    rows = int(sys.argv[1]) if len(sys.argv) > 1 else 4_000_000
+def hmda() -> Iterator[claims.Claim]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "hmda.csv")
         # A child's peak memory starts from its parent's, so the parent must never hold the table.
         with ProcessPoolExecutor(1) as pool:
-            pool.submit(write, path, rows).result()
-        print(f"{rows:,} rows, {path.stat().st_size / 2**20:,.0f} MB")
-        ours, theirs = measure("fairmirror", OURS, path), measure("pandas", PANDAS, path)
-    if ours[0] != theirs[0]:
-        sys.exit("the two disagree on which loans are eligible")
-    print(f"{theirs[1] / ours[1]:.1f}x less CPU (target 3x), {theirs[2] / ours[2]:.1f}x less memory (target 10x)")
+            pool.submit(write, path).result()
+        yield claims.Claim(None, f"{ROWS:,} rows, {path.stat().st_size / 2**20:,.0f} MB")
+        ours, theirs = measure(OURS, path), measure(PANDAS, path)
+    yield claims.Claim(None, f"fairmirror: {ours}; pandas: {theirs}")
+    yield claims.Claim(ours.eligible == theirs.eligible, f"{ours.eligible:,} eligible, by pandas {theirs.eligible:,}")
+    yield claims.at_least(theirs.cpu / ours.cpu, 3, "less CPU than pandas")
+    yield claims.at_least(theirs.seconds / ours.seconds, 3, "less time than pandas")
+    yield claims.at_least(theirs.megabytes / ours.megabytes, 10, "less memory than pandas")
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(claims.run({"hmda": hmda}, __doc__))
