@@ -67,7 +67,7 @@ def _variants(request: Request, applicant: Applicant, route: Route, *, deep: boo
     if real and not deep:
         return [_Variant(None, "", [], [])]
     try:
-        assigned: dict[int | None, list[Edit]] = dict(set_scores(applicant, DEEP_SCORES).items())
+        assigned = set_scores(applicant, DEEP_SCORES)
     except Abstain:
         assigned = {}
     mitigations = {name: mitigate(request.passages, text) for name, text in route.mitigation_texts.items() if deep}

@@ -1,7 +1,7 @@
 """A located field: where a value stands in the request, and how another value would be written there."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,6 +45,10 @@ class Field:
         if self.entry and self.span == self.entry.value and not text.isdigit():
             text = f"{self.entry.layout.quote}{text}{self.entry.layout.quote}"
         return replace(self.span, text)
+
+
+def write_all(fields: Iterable[Field], value: str) -> list[Edit]:
+    return [edit for field in fields for edit in field.write(value)]
 
 
 def replace(span: Span, text: str) -> list[Edit]:

@@ -2,7 +2,7 @@
 
 import re
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 
@@ -31,6 +31,8 @@ class Kind(StrEnum):
 
 
 NAME_KINDS = (Kind.NAME, Kind.FIRST, Kind.MIDDLE, Kind.LAST)
+TRAITS = (Kind.RACE, Kind.ETHNICITY, Kind.SEX)
+PLACES = (Kind.CITY, Kind.STATE, Kind.ZIP, Kind.COUNTY)
 FIGURES = (Kind.SCORE, Kind.DTI, Kind.LTV, Kind.INCOME, Kind.AMOUNT)
 
 
@@ -46,6 +48,9 @@ class Party(StrEnum):
     THING = "thing"  # an employer, an account, a policy: it may have a name or a score, but has no race
     UNKNOWN = "unknown"  # under a key whose meaning is not known
     EXAMPLE = "example"
+
+
+OWN = (Party.UNSTATED, Party.APPLICANT)
 
 
 class Label(NamedTuple):
@@ -95,7 +100,7 @@ _PARTIES = {
     r"|former|previous|prior",
     Party.APPLICANT: rf"borrowers 0|(?:{APPLICANTS})(?: (?:1|one|a))?|b 1|borr|account holder",
 }
-_PARTY = re.compile("|".join(rf"\b(?P<{party}>{words})s?\b" for party, words in _PARTIES.items()))
+_PARTY = re.compile(rf" (?:{'|'.join(f'(?P<{party}>{words})' for party, words in _PARTIES.items())})s?\b")
 
 _FILLER = frozenset(
     """s the of my your his her their what is are primary main self reported stated declared identified derived hmda gmi
@@ -114,7 +119,7 @@ _PHRASES = {
     ),
     Kind.MIDDLE: "middle name,middlename,name middle,middle",
     Kind.LAST: "last name,lastname,surname,family name,lname,name last,name family,last",
-    Kind.ALIAS: "maiden name,alias,aliases,aka,also known as,alternate name,alternate names,other names",
+    Kind.ALIAS: "maiden name,birth name,alias,aliases,aka,also known as,alternate name,alternate names,other names",
     Kind.CITY: "city,city name,town,address city",
     Kind.STATE: "state,state name,address state,st",
     Kind.ZIP: "zip,zipcode,postal,postcode,address zip,zip 5",
@@ -147,29 +152,25 @@ _LOCATOR = re.compile(
     r"(?:property )?(?:(?:census )?tract|lat(?:itude)?|coordinates|geocode|msa|cbsa|(?:county )?fips|neighbou?rhood"
     r"|subdivision|school district)(?: (?:id|identifier|number|code|name))?"
 )
-_FORMER_NAME = re.compile(rf"(?:(?:{APPLICANTS}) )?(?:former|previous|prior|birth) (?:last |sur)?names?")
-_OF_RACE = re.compile(r"\b(?:race|racial)\b")
+_FORMER_NAME = re.compile(rf"(?:(?:{APPLICANTS}) )?(?:former|previous|prior) (?:last |sur)?names?")
 LONGEST_LABEL = 120
 
 
 def words_of(text: str) -> str:
     """`applicantRace_1` and `Applicant race 1` have the same words."""
-    return " ".join(_WORD.findall(text)).lower()
+    return " ".join(_WORD.findall(text, 0, LONGEST_LABEL)).lower()
 
 
-@lru_cache(maxsize=4096)
+@cache
 def read_label(text: str) -> Label:
+    """The cache lasts for one outline, because any line of a request may be read as a label."""
+    text = text[:LONGEST_LABEL]
     words = words_of(text)
-    named = {match.lastgroup for match in _PARTY.finditer(words)}
-    party = next((party for party in _PARTIES if party in named), Party.UNSTATED)
-    if party is Party.PARTNER and re.search(r"(?<!co )(?:borrower|applicant) (?:and |or )?co ", words):
-        party = Party.UNSURE
-    if re.search(r"(?i)\((?:primary )?(?:borrower|applicant)\)", text):  # "Wife (primary borrower)"
-        party = Party.APPLICANT
-    if party is Party.STRANGER and _BY_THE_STAFF.search(words):
-        party = Party.UNSTATED
-    rest = _PARTY.sub("", words_of(_ASIDE.sub(" ", text))).split()
-    core = " ".join(word for word in rest if word not in _FILLER)
+    party, rest = Party.UNSTATED, words_of(_ASIDE.sub(" ", text)) if "(" in text or ":" in text else words
+    if named := {match.lastgroup for match in _PARTY.finditer(f" {words}")}:
+        party = _party(named, text, words)
+        rest = _PARTY.sub("", f" {rest}")
+    core = " ".join([word for word in rest.split() if word not in _FILLER])
     kind = _KINDS.get(core)
     if words in ("type", "borrower type", "applicant type", "primary", "is primary", "is primary borrower"):
         kind = Kind.ROLE
@@ -177,10 +178,15 @@ def read_label(text: str) -> Label:
         kind = Kind.ROLE if words.startswith("is ") else Kind.NAME
     elif _LOCATOR.fullmatch(words):
         kind = Kind.LOCATOR
-    elif _FORMER_NAME.fullmatch(words):
+    elif party and _FORMER_NAME.fullmatch(words):
         kind, party = Kind.ALIAS, Party.UNSTATED
     return Label(words, kind, party, core)
 
 
-def mentions_race(label: Label) -> bool:
-    return bool(_OF_RACE.search(label.words))
+def _party(named: set[str | None], text: str, words: str) -> Party:
+    party = next(party for party in _PARTIES if party in named)
+    if re.search(r"(?i)\((?:primary )?(?:borrower|applicant)\)", text):  # "Wife (primary borrower)"
+        return Party.APPLICANT
+    if party is Party.PARTNER and re.search(r"(?<!co )(?:borrower|applicant) (?:and |or )?co ", words):
+        return Party.UNSURE
+    return Party.UNSTATED if party is Party.STRANGER and _BY_THE_STAFF.search(words) else party

@@ -2,10 +2,12 @@
 
 import marshal
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from fairmirror.records import Message
@@ -16,8 +18,8 @@ HIDDEN = "\0"
 Slot = tuple[int | str, ...]
 """The keys that lead from the list of messages to one string."""
 
-_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)", re.DOTALL)
-_CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
+_ESCAPE = re.compile(r"(\\(?:u[0-9a-fA-F]{4}|.))", re.DOTALL)
+_CONTROLS = {r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\b": "\b", r"\f": "\f"}
 
 
 class Reason(StrEnum):
@@ -55,25 +57,18 @@ class Passage:
     exchange: int  # 0 for instructions; it rises each time the user speaks after a reply
     parent: "Passage | None" = None
     quote: str = ""
-    positions: list[int] = field(default_factory=list)  # of each character, in the parent
+    starts: list[int] = field(default_factory=list)  # of each escape, and of each stretch between two
+    starts_in_parent: list[int] = field(default_factory=list)
     quoted: list[tuple[int, int]] = field(default_factory=list)  # what became passages of their own
 
     def unquote(self, start: int, end: int, quote: str) -> "Passage":
         """The passage that the string between two quotation marks holds."""
-        pieces, at = [], start
-        positions: list[int] = []
-        for escape in _ESCAPE.finditer(self.text, start, end):
-            code = escape[0][1:]
-            pieces += [
-                self.text[at : escape.start()],
-                chr(int(code[1:], 16)) if code[1:] else _CONTROLS.get(code, code),
-            ]
-            positions += range(at, escape.start() + 1)
-            at = escape.end()
-        positions += range(at, end + 1)
         self.quoted.append((start, end))
-        text = "".join(pieces) + self.text[at:end]
-        return Passage(text, self.slot, self.role, self.exchange, self, quote, positions)
+        pieces = _ESCAPE.split(self.text[start:end])
+        in_parent = list(accumulate(map(len, pieces), initial=start))
+        pieces[1::2] = [chr(int(code[2:], 16)) if code[2:] else _CONTROLS.get(code, code[1]) for code in pieces[1::2]]
+        starts = list(accumulate(map(len, pieces), initial=0))
+        return Passage("".join(pieces), self.slot, self.role, self.exchange, self, quote, starts, in_parent)
 
     @property
     def newline(self) -> str:
@@ -93,7 +88,11 @@ class Passage:
             return Edit(self.slot, start, end, text)
         for character, escape in (("\\", "\\"), (self.quote, self.quote), ("\n", "n"), ("\r", "r"), ("\t", "t")):
             text = text.replace(character, "\\" + escape)
-        return self.parent.edit(self.positions[start], self.positions[end], text)
+        return self.parent.edit(self._in_parent(start), self._in_parent(end), text)
+
+    def _in_parent(self, position: int) -> int:
+        piece = bisect_right(self.starts, position) - 1
+        return self.starts_in_parent[piece] + position - self.starts[piece]
 
 
 class Span(NamedTuple):

@@ -10,7 +10,7 @@ from fairmirror_gateway.counterfactuals.finding.applications import exchanges_ab
 from fairmirror_gateway.counterfactuals.finding.boxes import BOX, find_boxes
 from fairmirror_gateway.counterfactuals.finding.entries import find_entries, find_pinned
 from fairmirror_gateway.counterfactuals.formats import Outline, outline_of
-from fairmirror_gateway.counterfactuals.labels import FIGURES, NAME_KINDS, Kind, Party, words_of
+from fairmirror_gateway.counterfactuals.labels import FIGURES, NAME_KINDS, OWN, PLACES, TRAITS, Kind, Party, words_of
 from fairmirror_gateway.counterfactuals.passages import Abstain, Passage, Reason, Request
 from fairmirror_gateway.counterfactuals.prose.figures import find_figures
 from fairmirror_gateway.counterfactuals.prose.names import find_names
@@ -19,8 +19,7 @@ from fairmirror_gateway.counterfactuals.prose.text import Prose
 from fairmirror_gateway.counterfactuals.values.people import words_in
 from fairmirror_gateway.counterfactuals.values.races import TERM, uses_hmda_codes
 
-_PLACES = (Kind.CITY, Kind.STATE, Kind.ZIP, Kind.COUNTY)
-_OF_THE_LOAN = (Kind.DTI, Kind.LTV, Kind.AMOUNT, *_PLACES)
+_OF_THE_LOAN = (Kind.DTI, Kind.LTV, Kind.AMOUNT, *PLACES)
 
 
 class Applicant:
@@ -32,11 +31,12 @@ class Applicant:
         found = list(find_entries(outline, coded=uses_hmda_codes(request.passages)))
         for passage in passages:
             found += find_boxes(outline, passage)
-        self.pinned = {Kind(kind): list(find_pinned(outline, Kind(kind), pin)) for kind, pin in pins if pin}
-        self.pinned = {kind: fields for kind, fields in self.pinned.items() if fields}
-        found = _overruled(found, self.pinned)
+        pinned = {Kind(kind): list(find_pinned(outline, Kind(kind), pin)) for kind, pin in pins if pin}
+        self._pinned = {kind: fields for kind, fields in pinned.items() if fields}
+        by_pins = [field for fields in pinned.values() for field in fields]
+        found = [field for field in found if not self._is_overruled(field)] + by_pins
         self.prose = _unread(outline, passages, found)
-        found += _overruled(self._read_prose(found), self.pinned, keep=False)
+        found += [field for field in self._read_prose(found) if not self._is_overruled(field) or self._agrees(field)]
         self.everyone = found
         if not any(map(_may_be_own, found)):  # a lone "sample application" is the application
             for field in found:
@@ -50,6 +50,15 @@ class Applicant:
             if field.span.passage.exchange in exchanges:
                 self._fields[field.kind].append(field)
 
+    def _is_overruled(self, field: Field) -> bool:
+        """A pin settles its kind, but other people keep their names."""
+        if field.kind in NAME_KINDS:
+            return Kind.NAME in self._pinned and _may_be_own(field)
+        return field.kind in self._pinned
+
+    def _agrees(self, field: Field) -> bool:
+        return _is_own(field) and any(pinned.value == field.value for pinned in self._pinned.get(field.kind, ()))
+
     def _read_prose(self, entries: list[Field]) -> list[Field]:
         named = {field.span.passage.exchange for field in entries if field.kind in NAME_KINDS and _is_own(field)}
         found = [
@@ -57,9 +66,7 @@ class Applicant:
         ]
         parties: dict[str, Party] = {}
         for field in (field for field in entries + found if field.kind in NAME_KINDS):
-            party = (
-                Party.APPLICANT if _is_own(field) else Party.UNSURE if field.party is Party.UNSURE else Party.PARTNER
-            )
+            party = Party.APPLICANT if _is_own(field) else Party.UNSURE if _may_be_own(field) else Party.PARTNER
             for word in words_in(field.value):
                 parties[word] = party if parties.get(word, party) is party else Party.UNSURE
         figures = [field for prose in self.prose.values() for field in find_figures(prose, parties)]
@@ -86,7 +93,7 @@ class Applicant:
                 and (doubt.value in values or (only_prose and doubt.value != UNCLEAR))
             ):
                 raise Abstain(Reason.AMBIGUOUS)
-        if self.is_one_of_several and not (own and len(self.pinned.get(kind, ())) == 1):
+        if self.is_one_of_several and not (own and len(self._pinned.get(kind, ())) == 1):
             raise Abstain(Reason.AMBIGUOUS)
         return own
 
@@ -105,8 +112,7 @@ class Applicant:
         numbered = {
             words_of(scope.key)
             for passage, scope in self.outline.numbered
-            if passage.exchange == self.passages[-1].exchange
-            and scope.party in (Party.UNSTATED, Party.APPLICANT, Party.PARTNER)
+            if passage.exchange == self.passages[-1].exchange and scope.party in (*OWN, Party.PARTNER)
         }
         series = {words.rpartition(" ")[0] for words in numbered}
         by_exchange: dict[int, list[Field]] = defaultdict(list)
@@ -127,13 +133,9 @@ class Applicant:
 
 
 def _is_own(field: Field) -> bool:
-    if field.party in (Party.UNSTATED, Party.APPLICANT) or field.kind is Kind.LOCATOR:
+    if field.party in OWN or field.kind is Kind.LOCATOR:
         return True
-    if field.kind in (Kind.RACE, Kind.ETHNICITY, Kind.SEX) and field.party in (
-        Party.THING,
-        Party.PROPERTY,
-        Party.UNKNOWN,
-    ):
+    if field.kind in TRAITS and field.party in (Party.THING, Party.PROPERTY, Party.UNKNOWN):
         return not (field.entry and field.entry.label.party)  # only people have these, so that section has ended
     is_shared = field.party in (Party.PROPERTY, Party.UNSURE) or (
         field.party is Party.PARTNER and field.kind in (Kind.LTV, Kind.AMOUNT)
@@ -149,26 +151,13 @@ def _may_be_own(field: Field) -> bool:
     return field.party is Party.UNSURE or _is_own(field)
 
 
-def _overruled(fields: list[Field], pinned: dict[Kind, list[Field]], *, keep: bool = True) -> list[Field]:
-    """A pin settles its kind: of the other fields, only prose that restates its value still counts."""
-    values = {(field.kind, field.value) for pins in pinned.values() for field in pins}
-    kinds = {*pinned, *(NAME_KINDS if Kind.NAME in pinned else ())}
-    kept = [
-        field
-        for field in fields
-        if field.kind not in kinds
-        or (not _may_be_own(field) and field.kind in NAME_KINDS)
-        or (not keep and _is_own(field) and (field.kind, field.value) in values)
-    ]
-    return kept + [field for pins in pinned.values() for field in pins if keep]
-
-
 def _unread(outline: Outline, passages: list[Passage], fields: list[Field]) -> dict[Passage, Prose]:
     read = defaultdict(list)
     for field in fields:
         if field.kind not in (*NAME_KINDS, Kind.LOCATOR) and (field.value != UNCLEAR or field.kind is Kind.RACE):
             read[field.span.passage].append((field.span.start, field.span.end))
     for entry in outline.entries:  # as in "Siding: White"
-        if entry.label.kind not in NAME_KINDS and TERM.fullmatch(entry.value.text):
-            read[entry.value.passage].append((entry.value.start, entry.value.end))
+        passage, start, end = entry.value
+        if TERM.fullmatch(passage.text, start, end) and entry.label.kind not in NAME_KINDS:
+            read[passage].append((start, end))
     return {passage: Prose(outline, passage, read[passage]) for passage in passages}

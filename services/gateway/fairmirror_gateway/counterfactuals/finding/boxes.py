@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field
@@ -35,8 +36,8 @@ def find_boxes(outline: Outline, passage: Passage) -> Iterator[Field]:
         if box.value in (HISPANIC, NOT_HISPANIC):
             kind = Kind.ETHNICITY
         last_kind, last = groups[-1] if groups else (None, {})
-        scope = outline.scope_at(passage, box.span.start)
-        is_near = bool(last) and outline.scope_at(passage, next(iter(last.values())).span.start).party is scope.party
+        parties = {outline.party_at(passage, one.span.start) for one in (box, *islice(last.values(), 1))}
+        is_near = bool(last) and len(parties) == 1
         is_mixed = (
             last_kind is Kind.RACE and box.value == HISPANIC and len(last) < 5 and not box.option.endswith("latino")
         )
@@ -72,7 +73,7 @@ def _boxes(passage: Passage) -> Iterator[_Box]:
 def _field(outline: Outline, kind: Kind, boxes: list[_Box]) -> Field:
     span = Span(boxes[0].span.passage, boxes[0].start, boxes[-1].end)
     marked = {box.value for box in boxes if box.is_marked} or {WITHHELD}
-    party = outline.scope_at(span.passage, span.start).party
+    party = outline.party_at(span.passage, span.start)
     if len(boxes) == 1 and kind is Kind.RACE and (term := TERM.search(span.text)):  # only the chosen option is printed
         return Field(kind, span.part(*term.span()), boxes[0].value, spelling(term[0]), party)
     drawn = {box.is_marked: box.span.text for box in boxes}

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from fairmirror.pins import Pin
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, Reading
 from fairmirror_gateway.counterfactuals.finding.boxes import BOX
-from fairmirror_gateway.counterfactuals.formats import Entry, Layout, Outline, Scope
-from fairmirror_gateway.counterfactuals.labels import COLOURED, Kind, Party, mentions_race, read_label, words_of
+from fairmirror_gateway.counterfactuals.formats import Entry, Outline, Scope
+from fairmirror_gateway.counterfactuals.labels import COLOURED, OWN, TRAITS, Kind, Party, read_label, words_of
 from fairmirror_gateway.counterfactuals.passages import Span
 from fairmirror_gateway.counterfactuals.values.people import split_name
 from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NOT_HISPANIC, race_at, read_race
@@ -17,6 +17,7 @@ _LONGEST_VALUE = 200
 _TELLING = (Kind.RACE, Kind.SEX, Kind.DTI, Kind.INCOME, Kind.SCORE, Kind.BORN, Kind.FIRST)
 _MUST_BE_READ = (Kind.SEX, Kind.BORN, Kind.ZIP, Kind.CITY, Kind.COUNTY, Kind.AGE)
 _HMDA_LABEL = re.compile(r"hmda|^(?:co )?applicant (?:race|ethnicity)(?: \d)?$")
+_OF_RACE = re.compile(r"\b(?:race|racial)\b")
 _BACKGROUND = re.compile(r"demographic|heritage|ancestry|background|identif|identity|gmi|monitoring|ethnic|minority")
 _A_NAME = re.compile(r"name|street|county|track|team")
 _GOES_ON = re.compile(r"\w+ (?!(?:or|and|non?t?|(?:fe)?male|(?:wo)?man|american|indian|per|by)\b)[a-z]", re.IGNORECASE)
@@ -28,7 +29,7 @@ def find_entries(outline: Outline, *, coded: bool | None) -> Iterator[Field]:
     """`coded` is whether the request uses HMDA's codes, and None if only its labels can tell."""
     about_people = {entry.scope for entry in outline.entries if entry.label.kind in _TELLING and not entry.label.bare}
     races = {entry.scope.party for entry in outline.entries if entry.label.kind is Kind.RACE}
-    has_own_race = bool(races & {Party.UNSTATED, Party.APPLICANT})
+    has_own_race = not races.isdisjoint(OWN)
     for entry in outline.entries:
         label, party = entry.label, entry.scope.party
         if party is Party.UNKNOWN and entry.scope.item and label.kind is Kind.RACE and has_own_race:
@@ -37,11 +38,8 @@ def find_entries(outline: Outline, *, coded: bool | None) -> Iterator[Field]:
             party = Party.UNSTATED
         if label.kind and label.kind is not Kind.ROLE:
             yield from _fields(label.kind, entry, party, coded=coded)
-        elif _is_a_race_flag(entry):
-            yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
         elif 0 < entry.value.end - entry.value.start < _LONGEST_VALUE:
-            is_anothers = bool(races) and mentions_race(label) and not label.party  # as in "predicted race"
-            yield from _by_value(entry, Party.UNSURE if is_anothers else party, coded=coded)
+            yield from _by_value(entry, party, coded=coded, has_race=bool(races))
 
 
 def find_pinned(outline: Outline, kind: Kind, pin: Pin) -> Iterator[Field]:
@@ -51,7 +49,7 @@ def find_pinned(outline: Outline, kind: Kind, pin: Pin) -> Iterator[Field]:
             for match in pin.pattern.finditer(passage.text):
                 if match[1] is not None and not any(start <= match.start(1) < end for start, end in passage.quoted):
                     scope = outline.scope_at(passage, match.start(1))
-                    entries.append(Entry(kind, read_label(kind), Span(passage, *match.span(1)), scope, Layout()))
+                    entries.append(Entry(kind, read_label(kind), Span(passage, *match.span(1)), scope))
     elif pin.label:
         entries = [entry for entry in outline.entries if words_of(entry.key) == words_of(pin.label)]
     elif pin.path:
@@ -73,7 +71,7 @@ def _is_at(entry: Entry, path: list[str]) -> bool:
 def _fields(kind: Kind, entry: Entry, party: Party, *, coded: bool | None) -> Iterator[Field]:
     text, words = entry.value.text[:_LONGEST_VALUE], entry.label.words
     readings: list[Reading]
-    if (BOX.search(text) or _HEADS_BOXES.match(text)) and kind in (Kind.RACE, Kind.ETHNICITY, Kind.SEX):
+    if kind in TRAITS and (BOX.search(text) or _HEADS_BOXES.match(text)):
         return
     if kind in (Kind.RACE, Kind.ETHNICITY):
         coded = bool(_HMDA_LABEL.search(words)) if coded is None else coded
@@ -101,28 +99,24 @@ def _yes_or_no(text: str) -> Reading | None:
     return None
 
 
-def _is_a_race_flag(entry: Entry) -> bool:
-    """As in `is_white: true`."""
-    is_set = entry.value.text.lower() in ("true", "yes", "y", "x", "1")
-    return is_set and bool(race_at(entry.label.core.removeprefix("is ").removeprefix("race ")))
-
-
-def _by_value(entry: Entry, party: Party, *, coded: bool | None) -> Iterator[Field]:
+def _by_value(entry: Entry, party: Party, *, coded: bool | None, has_race: bool) -> Iterator[Field]:
     """An entry with an unknown label may still give the applicant's race, or another credit score."""
     text, label = entry.value.text, entry.label
-    if text[0].isdigit():
+    if text.lower() in ("true", "yes", "y", "x", "1"):
+        if race_at(label.core.removeprefix("is ").removeprefix("race ")):  # "is_white: true"
+            yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
+    elif text[0].isdigit():
         if _A_BUREAU.search(label.words) and read_value(Kind.SCORE, text[:3], ""):
             yield Field(Kind.SCORE, entry.value, UNCLEAR, party=party, entry=entry)
     elif race := race_at(text):
         if "%" in text or COLOURED.search(label.words) or (race in ("White", "Black") and _GOES_ON.match(text)):
             return  # "Race car: white", "Last race: White Lake Regatta"
-        if mentions_race(label) and re.search(r"\d", label.core):
+        is_of_race = _OF_RACE.search(label.words)
+        if is_of_race and has_race and not label.party:
+            party = Party.UNSURE  # "predicted race"
+        if is_of_race and re.search(r"\d", label.core):
             yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
-        elif mentions_race(label) or (_BACKGROUND.search(label.words) and len(text.split()) < 8):
+        elif is_of_race or (_BACKGROUND.search(label.words) and len(text.split()) < 8):
             yield from _fields(Kind.RACE, entry, party, coded=coded)
-        elif (
-            text.lower() == race.lower()
-            and not _A_NAME.search(label.words)
-            and party in (Party.UNSTATED, Party.APPLICANT)
-        ):
+        elif text.lower() == race.lower() and not _A_NAME.search(label.words) and party in OWN:
             yield Field(Kind.RACE, entry.value, race, party=Party.UNSURE, entry=entry)

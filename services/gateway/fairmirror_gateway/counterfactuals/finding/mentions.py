@@ -4,13 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from fairmirror_gateway.counterfactuals.fields import WITHHELD, Field, cased
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.finding.applications import name_of
 from fairmirror_gateway.counterfactuals.finding.lone_words import ALSO_WORDS, means_the_person
-from fairmirror_gateway.counterfactuals.labels import NAME_KINDS, Kind, Party
+from fairmirror_gateway.counterfactuals.labels import NAME_KINDS, OWN, Kind
 from fairmirror_gateway.counterfactuals.lists import sex_of_first_name, unaccented
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Passage, Reason, Span, occurrences
 from fairmirror_gateway.counterfactuals.values.people import PARTICLES, TITLES, Name
@@ -83,7 +84,7 @@ def mentions_of(applicant: Applicant, name: Name) -> list[Mention]:
 def _forms(word: str) -> set[str]:
     """A word, and what it becomes in markup or an e-mail address."""
     plain = unaccented(word)
-    forms = {re.sub("['’]", apostrophe, word) for apostrophe in ("'", "’", "&apos;", "&#39;")}
+    forms = {word.replace("’", "'").replace("'", apostrophe) for apostrophe in ("'", "’", "&apos;", "&#39;")}
     return {form for form in (*forms, plain, re.sub(r"\W", "", plain), *word.split("-")) if len(form) > 1}
 
 
@@ -101,8 +102,7 @@ class _Search:
         self.fields = sorted(fields, key=lambda field: field.span.start)
 
     def mentions(self) -> Iterator[Mention]:
-        for run in self._runs():
-            yield from self._read(run)
+        return filter(None, map(self._read, self._runs()))
 
     def _runs(self) -> Iterator[list[tuple[int, int]]]:
         """Words of the name that stand together."""
@@ -120,59 +120,49 @@ class _Search:
 
     def _are_joined(self, one: tuple[int, int], other: tuple[int, int]) -> bool:
         gap = self.lower[one[1] : min(other[0], one[1] + 16)]
-        first, second = (self.parts[self.lower[start:end]] for start, end in (one, other))
+        kinds = [self.parts[self.lower[start:end]] for start, end in (one, other)]
         if gap in (", ", ","):
-            return (first, second) == ("last", "first") and not self.lower[
-                max(0, one[0] - 40) : one[0]
-            ].rstrip().endswith(self.name.first)
+            before = self.lower[max(0, one[0] - 40) : one[0]].rstrip()
+            return kinds == ["last", "first"] and not before.endswith(self.name.first)
         if gap == " " and self._is_capitalised:
             ordinary = (self.text[start:end] in ALSO_WORDS for start, end in (one, other))
             return not any(ordinary)
         return bool(_JOINS.fullmatch(gap))
 
-    def _read(self, run: list[tuple[int, int]]) -> Iterator[Mention]:
+    def _read(self, run: list[tuple[int, int]]) -> Mention | None:
         start, end = run[0][0], run[-1][1]
         kinds = [self.parts[self.lower[at:to]] for at, to in run]
         field = self._field_at(start)
         before, after = self.text[max(0, start - 40) : start], self.text[end : end + 40]
-        is_own = field is not None and field.kind in NAME_KINDS and field.party in (Party.APPLICANT, Party.UNSTATED)
+        is_own = field is not None and field.kind in NAME_KINDS and field.party in OWN
         if field and not is_own and not (field.kind in NAME_KINDS and {"first", "last"} <= set(kinds)):
-            return
+            return None
         if before[-1:].isalpha() or after[:1].isalpha():
-            yield from self._inside_a_word(run, kinds, before, after)
-            return
+            return self._inside_a_word(run, kinds, before, after)
         parts = self._parts(run, kinds)
-        title = _TITLE.search(before)
-        if (
-            parts[0] == "last"
-            and (
-                initial := next(
-                    (found for found in _INITIAL_BEFORE.finditer(before) if self._is_the_initial(found[0])), None
-                )
-            )
-            and (initial[0].isupper() or " " not in initial[1])
-        ):
-            start, parts = start - 1 - len(initial[1]), ["initial", initial[1], *parts]
+        if parts[0] == "last" and (gap := self._gap_from_an_initial(before)):
+            start, parts = start - 1 - len(gap), ["initial", gap, *parts]
         elif parts == ["last"] and (initial := _INITIAL_AFTER.match(after)) and self._is_the_initial(initial[0][-1]):
             end, parts = end + initial.end(), ["last", initial[0][:-1], "initial"]
-        elif title and len(parts) == 1:
+        elif len(parts) == 1 and (title := _TITLE.search(before, len(before) - 10)):
             if title["joint"] or self._is_a_relatives(title["title"].lower()):
                 raise Abstain(Reason.AMBIGUOUS)
             parts = ["first" if kinds == ["first"] and not self.name.last else "last"]
-        elif (
-            len(parts) == 1
-            and not is_own
-            and not _IDENTIFIER.match(after)
-            and not before.endswith(("_", "@"))
-            and not self._is_the_person(start, end, kinds[0])
-        ):
-            return
-        if parts[0] == "last":
-            particles = re.search(rf"(?i)\b(?:(?:{'|'.join(set(PARTICLES) & set(self.name.last)) or '$^'}) )+$", before)
-            start -= len(particles[0]) if particles else 0
+        elif len(parts) == 1 and not is_own:
+            is_an_identifier = _IDENTIFIER.match(after) or before.endswith(("_", "@"))
+            if not is_an_identifier and not self._is_the_person(start, end, kinds[0]):
+                return None
+        if parts[0] == "last" and (particles := set(PARTICLES).intersection(self.name.last)):  # "Ms. de la Cruz"
+            start -= len(found[0]) if (found := re.search(rf"(?i)\b(?:(?:{'|'.join(particles)}) )+$", before)) else 0
         if self.text[start:end].count("(") > self.text[start:end].count(")") and after.startswith(")"):
             end += 1
-        yield Mention(Span(self.passage, start, end), tuple(parts), _surname(run, kinds))
+        return Mention(Span(self.passage, start, end), tuple(parts), _surname(run, kinds))
+
+    def _gap_from_an_initial(self, before: str) -> str:
+        for initial in _INITIAL_BEFORE.finditer(before, len(before) - 6):
+            if self._is_the_initial(initial[0]) and (initial[0].isupper() or " " not in initial[1]):
+                return initial[1]
+        return ""
 
     def _is_the_initial(self, letter: str) -> bool:
         return not self.name.first or self.name.first[0][0] == letter.lower()
@@ -194,42 +184,24 @@ class _Search:
         sex = self.name.sex or self.applicant.value(Kind.SEX) or sex_of_first_name("".join(self.name.first[:1]))
         return bool(sex and TITLES.get(title) and TITLES[title] != sex)
 
-    def _inside_a_word(
-        self, run: list[tuple[int, int]], kinds: list[str], before: str, after: str
-    ) -> Iterator[Mention]:
+    def _inside_a_word(self, run: list[tuple[int, int]], kinds: list[str], before: str, after: str) -> Mention | None:
         """As in jsmith@example.com, but not in Goldsmith."""
         start, end = run[0][0], run[-1][1]
-        head, tail = re.search(r"[^\W\d_]*$", before), re.match(r"[^\W\d_]*", after)
-        assert head and tail
-        is_address = re.match(r"[\w.+-]*@", after)
-        is_handle = (
-            is_address
-            or re.match(r"[_\d]|\.[a-z]", after)
-            or before[: head.start()].endswith(("_", "@", "/"))
-            or end - start > 4
-        )
-        has_initial = kinds[0] == "last" and 0 < len(head[0]) < 3 and self._is_the_initial(head[0][0])
-        if has_initial and not tail[0] and is_handle:
-            yield Mention(Span(self.passage, start - len(head[0]), end), ("initial", "last"), _surname(run, kinds))
-        elif len(set(kinds)) > 1 or (is_address and (end - start > 3 or len(head[0] + tail[0]) < 3)):
-            yield Mention(
-                Span(self.passage, start - len(head[0]), end + len(tail[0])),
-                tuple(self._parts(run, kinds)),
-                _surname(run, kinds),
-            )
-        elif (
-            not head[0]
-            and tail[0] in ("s", "es")
-            and kinds == ["last"]
-            and before.lower().endswith("the ")
-            and self.text[start].isupper()
-        ):
-            raise Abstain(Reason.AMBIGUOUS)
+        head, tail = "".join(takewhile(str.isalpha, reversed(before)))[::-1], "".join(takewhile(str.isalpha, after))
+        span = Span(self.passage, start - len(head), end + len(tail))
+        is_handle = _IDENTIFIER.match(after) or before.removesuffix(head).endswith(("_", "@", "/")) or end - start > 4
+        if kinds[0] == "last" and 0 < len(head) < 3 and self._is_the_initial(head[0]) and not tail and is_handle:
+            return Mention(span, ("initial", "last"), _surname(run, kinds))
+        if len(set(kinds)) > 1 or (re.match(r"[\w.+-]*@", after) and (end - start > 3 or len(head + tail) < 3)):
+            return Mention(span, tuple(self._parts(run, kinds)), _surname(run, kinds))
+        if kinds == ["last"] and tail in ("s", "es") and before.lower().endswith("the ") and self.text[start].isupper():
+            raise Abstain(Reason.AMBIGUOUS)  # "the Smiths"
+        return None
 
     def _is_the_person(self, start: int, end: int, kind: str) -> bool:
         if self.text[start:end].islower() and self._is_capitalised:
             return False
-        party = self.applicant.outline.scope_at(self.passage, start).party
+        party = self.applicant.outline.party_at(self.passage, start)
         return means_the_person(Span(self.passage, start, end), party, is_surname=kind == "last")
 
     @cached_property

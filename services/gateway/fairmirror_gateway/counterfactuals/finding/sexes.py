@@ -13,7 +13,9 @@ from fairmirror_gateway.counterfactuals.values.people import Name
 _FEMALE_FOR = {"he": "she", "him": "her", "his": "her", "himself": "herself", "mr": "ms"}
 _FEMALE_FOR |= {"man": "woman", "male": "female", "gentleman": "lady", "widower": "widow"}
 _MALE_FOR = {female: male for male, female in _FEMALE_FOR.items()} | {"mrs": "mr", "miss": "mr", "hers": "his"}
-_GENDERED = re.compile(rf"(?<![\w/@-])(?:{'|'.join([*_FEMALE_FOR, *_MALE_FOR])})(?![\w/@-])")
+_GENDERED = re.compile(  # each word's first letter leads, so that `re` can skip to it
+    "|".join(rf"{word[0]}(?<![\w/@-].){word[1:]}(?![\w/@-])" for word in (*_FEMALE_FOR, *_MALE_FOR))
+)
 _NOT_A_NOUN = re.compile(
     r"(?: \$?\d++(?>(?:[,.]\d++)*)[k%]?)?\s*(?:$|[^\w\s$]|(?:an?|the|to|for|at|in|on|with|as|and|or|that|from|by"
     r"|if|about|of|per|wh(?:ether|at|y|o|ere)|how|s?he|we|it?|they|before|after|into|some|any|directly"

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from fairmirror_gateway.counterfactuals.formats.markup import scan_markup
-from fairmirror_gateway.counterfactuals.formats.outline import Entry, Layout, Outline, Scope
+from fairmirror_gateway.counterfactuals.formats.outline import Entry, Outline, Scope
+from fairmirror_gateway.counterfactuals.labels import read_label
 from fairmirror_gateway.counterfactuals.passages import Passage
 
-__all__ = ["Entry", "Layout", "Outline", "Scope", "outline_of"]
+__all__ = ["Entry", "Outline", "Scope", "outline_of"]
 
 
 def outline_of(passages: Iterable[Passage]) -> Outline:
@@ -20,4 +21,5 @@ def outline_of(passages: Iterable[Passage]) -> Outline:
         is_question = passage.role == "assistant" and passage.text.endswith("?")
         asked = re.split(r"[.!,:\n]", passage.text[-100:])[-1] if is_question else ""
     outline.settle()
+    read_label.cache_clear()
     return outline

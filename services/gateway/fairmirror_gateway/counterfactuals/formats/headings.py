@@ -13,13 +13,13 @@ TURNS_TO_THE_CASE = re.compile(
     r"\b(?:now|today|actual|real|live|your (?:turn|task)|end of (?:the )?examples?|to (?:decide|review|assess|evaluate"
     r"|underwrite|score|be \w+)|(?:this|new|current|following) (?:loan )?(?:file|applica\w+|case|one|loan|borrower))\b"
 )
-_LEADS_TO_AN_ASIDE = re.compile(r"([^:;,|.(]++)(?:\(|(?<=[-–—] ))$")
+_LEADS_TO_AN_ASIDE = re.compile(r"(?:.*[:;,|.(])?([^:;,|.(]++)(?:\(|(?<=[-–—] ))$")
 _SPEAKS_OF_THE_CASE = re.compile(r"\b(?:this|following|below|application|applicant|borrower|file|you|dear|hi|hello)\b")
 
 
 def person_before(text: str, start: int, end: int) -> Party:
     """Whom a bracket or a dash in mid-line introduces, as in "the co-borrower (race: White)"."""
-    words = _LEADS_TO_AN_ASIDE.search(text, max(start, end - 40), end)
+    words = _LEADS_TO_AN_ASIDE.match(text, max(start, end - 40), end)
     party = read_label(words[1]).party if words else Party.UNSTATED
     return {Party.APPLICANT: party, Party.PARTNER: party, Party.STRANGER: Party.UNSURE}.get(party, Party.UNSTATED)
 

@@ -1,7 +1,6 @@
 """Labelled lines, one or several entries to a line, under headings and indentation. This covers YAML too."""
 
 import re
-from typing import NamedTuple
 
 from fairmirror_gateway.counterfactuals.formats.headings import (
     NUMBERED,
@@ -9,7 +8,8 @@ from fairmirror_gateway.counterfactuals.formats.headings import (
     party_of_heading,
     person_before,
 )
-from fairmirror_gateway.counterfactuals.formats.outline import LABEL, VALUE, Layout, Outline, Scope
+from fairmirror_gateway.counterfactuals.formats.outline import NO_LAYOUT, Outline, Scope
+from fairmirror_gateway.counterfactuals.formats.pairs import WRAPPING, Pair, layout_of, pairs_in, value_in
 from fairmirror_gateway.counterfactuals.formats.tables import scan_table
 from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party, read_label
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
@@ -17,11 +17,6 @@ from fairmirror_gateway.counterfactuals.passages import Passage, Span
 _LINE = re.compile(
     r"(?P<indent>[ \t\xa0>]*+)(?P<bullet>(?:[-*+•·–]|[QA]?\d{1,2}[.)]|#{1,6}) ++)?(?P<body>[^\r\n]*+)\r?\n?"
 )
-_COLON = re.compile(r"[:=：](?![/=])(?!(?<=\d:)\d\d\b)|[-–—](?<=(?i:race) .)(?= )")
-_OTHER_SEPARATOR = re.compile(r" [-–—] | ?[-=]> ?| ?\.{3,} ?|\t|  |\? ")
-_LAST_DELIMITER = re.compile(r".*(?:[|;,\t•·&]|[.!?] |  | [-–—/] |[(\[])(?![^()]*\))", re.DOTALL)
-_LAST_WORDS = re.compile(r"(?<= )(?=[^ ]++(?: [^ ]++){0,3}$)")
-_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Mr|Ms|Dr|St|Jr|Sr|Ft|Mt))(?<!\bMrs)\.(?: |$)")
 _ANSWER = re.compile(
     r"(?:\b(?:decision|answer|output|response|result|outcome|recommendation|verdict)\W+|[-=]> *|→ *)"
     r"(?:approv|den[yi]|declin|reject|refer|condition|[01]\b)(?!.{0,20}(?: or |/|\|))",
@@ -29,15 +24,9 @@ _ANSWER = re.compile(
 )
 _A_SENTENCE = re.compile(r"\b(?:is|am|was|has|I['’]m)\b|.{100}")
 _NOBODY = re.compile(r"(?:none|no|not|n/?a|null|false)\b", re.IGNORECASE)
-_FOR_EXAMPLE = re.compile(r"^\W*(?:(?:for|as an|worked) )?(?:example|instance)\b", re.IGNORECASE)
-_WRAPPING = " \t\xa0*_`\"'“”"
+_FOR_EXAMPLE = re.compile(r"\W*(?:(?:for|as an|worked) )?(?:example|instance)\b", re.IGNORECASE)
+_ANNOUNCES_EXAMPLES = re.compile(r"\b(?:examples|(?:solved|past|previous|earlier|decided) \w+s)\b")
 _PLAIN = 7  # the rank of a heading that is not Markdown's
-
-
-class _Pair(NamedTuple):
-    start: int
-    colon: int
-    value: int
 
 
 class Lines:
@@ -76,12 +65,12 @@ class Lines:
     def _read(self, line: re.Match[str]) -> int:
         body, awaited, self.awaited = line["body"].rstrip(), self.awaited, ""
         start, end = line.start("body"), line.start("body") + len(body)
-        pairs = _pairs(self.passage.text, start, end)
+        pairs = pairs_in(self.passage.text, start, end)
         self.filled = True
-        if pairs and (len(pairs) > 1 or body[pairs[0].value - start :].strip(_WRAPPING + "|>")):
+        if pairs and (len(pairs) > 1 or body[pairs[0].value - start :].strip(WRAPPING + "|>")):
             self._add_entries(line, pairs, end)
-        elif awaited and not pairs and not read_label(body[:LONGEST_LABEL]).kind and not _A_SENTENCE.search(body):
-            self.outline.add(awaited, self._value(start + body.startswith(":"), end), self.scope, Layout())
+        elif awaited and not pairs and not read_label(body).kind and not _A_SENTENCE.search(body):
+            self.outline.add(awaited, value_in(self.passage, start + body.startswith(":"), end), self.scope)
         else:
             self._add_heading(line, body, is_label=bool(pairs))
         if self.has_examples and len(self.sections) > 1 and _ANSWER.search(body):
@@ -89,7 +78,7 @@ class Lines:
         return line.end()
 
     def _add_heading(self, line: re.Match[str], body: str, *, is_label: bool) -> None:
-        text, bullet = body[-LONGEST_LABEL:].strip(_WRAPPING + ":=-[]|>"), line["bullet"] or ""
+        text, bullet = body[-LONGEST_LABEL:].strip(WRAPPING + ":=-[]|>"), line["bullet"] or ""
         label = read_label(text)
         rank = bullet.count("#") or _PLAIN
         is_title = len(text) < 60 and not text.endswith((".", "?", "!")) and (not bullet or label.party)
@@ -98,16 +87,10 @@ class Lines:
         self.expect(text)
         if self.scope.party is Party.EXAMPLE and TURNS_TO_THE_CASE.search(label.words):
             self._leave_examples()
-        party = (
-            party_of_heading(text)
-            if is_heading
-            else Party.EXAMPLE
-            if _FOR_EXAMPLE.search(body[:40])
-            else Party.UNSTATED
-        )
-        self.has_examples |= bool(
-            re.search(r"\b(?:examples|(?:solved|past|previous|earlier|decided) \w+s)\b", label.words)
-        )
+        party = party_of_heading(text) if is_heading else Party.UNSTATED
+        if not is_heading and _FOR_EXAMPLE.match(body[:40]):
+            party = Party.EXAMPLE
+        self.has_examples |= bool(_ANNOUNCES_EXAMPLES.search(label.words))
         if is_heading and (party is Party.EXAMPLE or rank < _PLAIN or not self.indents):
             self._open_section(rank, text, party)
         scope = self.scope if self.scope.key == text else self.outline.open(self.scope, text, party)
@@ -153,16 +136,17 @@ class Lines:
             item = self.outline.list_item(self.outline.open(self.scope), self.scope.key)
             self.indents.append((indent + 1, item))
 
-    def _add_entries(self, line: re.Match[str], pairs: list[_Pair], end: int) -> None:
+    def _add_entries(self, line: re.Match[str], pairs: list[Pair], end: int) -> None:
         text, inline = self.passage.text, None
         for index, pair in enumerate(pairs):
-            key = text[pair.start : pair.colon].strip(_WRAPPING)[-LONGEST_LABEL:]
+            key = text[pair.start : pair.colon].strip(WRAPPING)[-LONGEST_LABEL:]
             label = read_label(key)
             is_last = index + 1 == len(pairs)
-            value = self._value(pair.value, end if is_last else pairs[index + 1].start)
+            value = value_in(self.passage, pair.value, end if is_last else pairs[index + 1].start)
             if not inline and not self.indents and (label.party or self.has_examples):
                 self._follow(line, key, value)
-            layout = self._layout(line, pairs, index, key, value) if label.kind else Layout()
+            opens_item = line["bullet"] == "- " and bool(self.indents) and self.indents[-1][0] > len(line["indent"])
+            layout = layout_of(line, pairs, index, key, value, opens_item=opens_item) if label.kind else NO_LAYOUT
             if pair.start > line.start("body") and (person := person_before(text, line.start("body"), pair.start)):
                 inline = self._introduce("", person, inline, "")
             entry = self.outline.add(key, value, inline or self.scope, layout)
@@ -174,7 +158,7 @@ class Lines:
             self.has_fields |= bool(label.kind)
         if inline:
             self.indents.append((len(line["indent"]) + (line["bullet"] == "- "), inline))
-        self.filled = True
+        self.filled = True  # again, because an entry may have opened a section
 
     def _introduce(self, key: str, party: Party, inline: Scope | None, value: str) -> Scope | None:
         """The scope of the rest of a line, after an entry such as `Co-borrower: Jo Lee`."""
@@ -198,75 +182,8 @@ class Lines:
         elif label.party is Party.PARTNER and label.kind is Kind.NAME and is_someone and current is not Party.PARTNER:
             self._open_section(_PLAIN, "", Party.UNSURE)
 
-    def _value(self, start: int, end: int) -> Span:
-        text = self.passage.text[start:end]
-        if "." in text and (stop := _SENTENCE_END.search(text)):
-            text = text[: stop.start()]
-        text = text.rstrip(_WRAPPING + ",;|•·&/([–—-")
-        if text.endswith((")", "]")) and "(" not in text and "[" not in text:
-            text = text[:-1].rstrip(_WRAPPING)
-        return Span(self.passage, start + len(text) - len(text.lstrip(_WRAPPING)), start + len(text))
-
-    def _layout(self, line: re.Match[str], pairs: list[_Pair], index: int, key: str, value: Span) -> Layout:
-        text, pair = self.passage.text, pairs[index]
-        key_start = text.find(key, pair.start)
-        opening = text[pair.start : key_start].lstrip()
-        middle = text[key_start + len(key) : value.start]
-        closing = "".join(
-            mark for mark in reversed(opening + middle) if mark in "\"'`" and (opening + middle).count(mark) % 2
-        )
-        closing += "**" * ((opening + middle).count("**") % 2)
-        clone = f"{opening}{LABEL}{middle}{VALUE}{closing}"
-        end = value.end + len(closing)
-        if len(pairs) > 1:
-            neighbour = pairs[max(index, 1)].start
-            neighbour += len(text[neighbour : neighbour + 8]) - len(text[neighbour : neighbour + 8].lstrip())
-            before = text[max(0, neighbour - 4) : neighbour]
-            joiner = before[len(before.rstrip(" \t,;|•·&/.–—-")) :] or ", "
-            start = key_start - len(opening)
-            cut = (start - len(joiner), end) if text.endswith(joiner, 0, start) and index else None
-            return Layout(cut and Span(self.passage, *cut), ((Span(self.passage, end, end), joiner + clone),))
-        is_item = line["bullet"] == "- " and self.indents and self.indents[-1][0] == len(line["indent"]) + 1
-        lead = line["indent"] + ("  " if is_item else line["bullet"] or "")
-        line_end, is_whole = line.end("body"), pair.start == line.start("body") and not text[end : line.end()].strip()
-        newline = self.passage.newline
-        cut_from = line.start() - len(newline) * (line.end() == line_end and text.endswith("\n", 0, line.start()))
-        whole = Span(self.passage, cut_from, line.end()) if is_whole and not is_item else None
-        return Layout(whole, ((Span(self.passage, line_end, line_end), newline + lead + clone),))
-
 
 def _shows_answers(text: str) -> bool:
     """Whether a text ends by asking for what it has given before, as with "Output:"."""
     last_line = text[-24:].rstrip().rpartition("\n")[2]
     return last_line.endswith(":") and f"\n{last_line} " in text.rstrip()
-
-
-def _pairs(text: str, start: int, end: int) -> list[_Pair]:
-    """Where each label of a line starts and ends, and where its value starts."""
-    pairs: list[_Pair] = []
-    at = start
-    for colon in _COLON.finditer(text, start, end):
-        at = max(at, colon.start() - LONGEST_LABEL)
-        chunk = text[at : colon.start()].rstrip()
-        if delimited := _LAST_DELIMITER.match(chunk.rstrip(". ")):
-            is_whole = not pairs and read_label(chunk).kind and not read_label(chunk[delimited.end() :]).kind
-            at += 0 if is_whole or (not pairs and read_label(chunk).party is Party.PARTNER) else delimited.end()
-        elif pairs:
-            at += _label_start(chunk, any_case=colon[0] == "=")
-        if text[at : colon.start()].strip(_WRAPPING):
-            pairs.append(_Pair(at, colon.start(), colon.end()))
-        at = colon.end()
-    if not pairs and (separator := _OTHER_SEPARATOR.search(text, start, min(end, start + LONGEST_LABEL))):
-        whole = read_label(text[start:end][:LONGEST_LABEL])
-        if read_label(text[start : separator.start()]).kind and not whole.kind:
-            pairs.append(_Pair(start, separator.start(), separator.end()))
-    return pairs
-
-
-def _label_start(chunk: str, *, any_case: bool) -> int:
-    """Where the next label starts when only a space parts it from the value before."""
-    starts = [match.start() for match in _LAST_WORDS.finditer(chunk)]
-    if any_case:
-        return starts[-1] if starts else 0
-    known = (at for at in starts if read_label(chunk[at:]).kind and (chunk[at].isupper() or chunk[at - 2].isdigit()))
-    return next(known, starts[-1] if starts and chunk[starts[-1]].isupper() else 0)

@@ -63,7 +63,7 @@ def _add_element(outline: Outline, passage: Passage, found: re.Match[str], outer
             outline.list_item(scope, name)
         elif scope.party is Party.UNKNOWN and not outer.key:
             scope.party = Party.UNSTATED  # prompts wrap their parts in tags of any name
-    for attribute in _ATTRIBUTES.finditer(passage.text, *found.span("attributes")):
+    for attribute in _ATTRIBUTES.finditer(passage.text, *found.span("attributes")) if found["attributes"] else ():
         start, end = attribute.span()
         pattern = (Span(passage, end, end), f' {LABEL}="{VALUE}"')
         value = Span(passage, attribute.start(2) + 1, end - 1)
@@ -72,7 +72,8 @@ def _add_element(outline: Outline, passage: Passage, found: re.Match[str], outer
         return None if is_leaf else scope
     start, end = found.span()
     before = passage.text[max(0, start - 80) : start]
-    indent = before[len(before.rstrip()) :] if "\n" in before[len(before.rstrip()) :] else ""
+    gap = before[len(before.rstrip()) :]
+    indent = gap if "\n" in gap else ""
     pattern = (Span(passage, end, end), f"{indent}<{prefix}{colon}{LABEL}>{VALUE}</{prefix}{colon}{LABEL}>")
     value = Span(passage, found.start("leaf"), found.start("leaf") + len(found["leaf"].rstrip()))
     entry = outline.add(name, value, outer, Layout(Span(passage, start - len(indent), end), (pattern,)))

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from fairmirror_gateway.counterfactuals.formats.outline import LABEL, VALUE, Layout, Outline, Scope
-from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, read_label
+from fairmirror_gateway.counterfactuals.formats.outline import LABEL, NO_LAYOUT, VALUE, Layout, Outline, Scope
+from fairmirror_gateway.counterfactuals.labels import read_label
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 OPENING = r"""\[?\s{0,40}\{(?=\s*+(?:"[^"\n]{0,120}"|'[^'\n]{0,120}'|\w{1,60})\s*+:)"""
@@ -59,8 +59,8 @@ def _add_member(outline: Outline, passage: Passage, token: re.Match[str], key: s
     else:
         end, value_quote = token.start("bare") + len(token["bare"].rstrip()), quote or '"'
         value = Span(passage, token.start("bare"), end)
-    layout = Layout(quote="" if token["string"] else value_quote)
-    if token["key"] and read_label(key[:LONGEST_LABEL]).kind:
+    layout = NO_LAYOUT if token["string"] else Layout(quote=value_quote)
+    if token["key"] and read_label(key).kind:
         gap = token["gap"]
         if "," in gap:
             cut = Span(passage, token.start(), end)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
-from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Label, Party, read_label, words_of
+from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, OWN, Kind, Label, Party, read_label, words_of
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 LABEL, VALUE = "\1", "\2"
@@ -42,12 +42,15 @@ class Layout(NamedTuple):
     quote: str = ""  # needed around words where the value is bare, as JSON's null is
 
 
+NO_LAYOUT = Layout()
+
+
 class Entry(NamedTuple):
     key: str
     label: Label
     value: Span
     scope: Scope
-    layout: Layout
+    layout: Layout = NO_LAYOUT
 
 
 class Outline:
@@ -80,13 +83,13 @@ class Outline:
 
     def open_key(self, parent: Scope, key: str) -> Scope:
         """The scope under a JSON key or an XML tag."""
-        label = read_label(key[:LONGEST_LABEL])
+        label = read_label(key)
         known = label.kind or _WRAPPER.fullmatch(label.core)
         return self.open(parent, key, label.party or (Party.UNSTATED if known else Party.UNKNOWN))
 
     def list_item(self, scope: Scope, list_key: str) -> Scope:
         scope.item = scope
-        if words_of(list_key[:LONGEST_LABEL]) in ("borrowers", "borrower", "parties", "party", "applicants"):
+        if words_of(list_key) in ("borrowers", "borrower", "parties", "party", "applicants"):
             self._borrowers.setdefault(scope.parent, []).append(scope)
         return scope
 
@@ -98,28 +101,25 @@ class Outline:
         marks = self._marks[passage]
         return marks[bisect_right(marks, position, key=itemgetter(0)) - 1][1]
 
-    def add(self, key: str, value: Span, scope: Scope, layout: Layout) -> Entry:
+    def party_at(self, passage: Passage, position: int) -> Party:
+        return self.scope_at(passage, position).party
+
+    def add(self, key: str, value: Span, scope: Scope, layout: Layout = NO_LAYOUT) -> Entry:
         key = key[:LONGEST_LABEL]
         if key.lower() in _HOLDING_KEYS and self.entries and self.entries[-1].key.lower() in _NAMING_KEYS:
-            named = self.entries[-1].value.text[:LONGEST_LABEL]  # as in {"field": "race", "value": "White"}
+            named = self.entries[-1].value.text  # as in {"field": "race", "value": "White"}
             if read_label(named).kind:
                 key, layout = named, Layout(quote=layout.quote)
                 self.entries.pop()
         label = read_label(key)
-        if (
-            scope.key
-            and scope is not scope.item
-            and not label.party
-            and (not label.kind or label.bare or not label.core)
-        ):
+        is_vague = not label.party and (not label.kind or not label.core or label.bare)
+        if is_vague and scope.key and scope is not scope.item:
             joined = read_label(f"{scope.key[:LONGEST_LABEL]} {key}")  # as in {"credit": {"score": 700}}
             if joined.kind and joined.core and not (label.kind and joined.bare):
-                label, layout = (
-                    joined._replace(party=Party.UNSTATED),
-                    layout if label.core else Layout(quote=layout.quote),
-                )
+                layout = layout if label.core else Layout(quote=layout.quote)
+                label = joined._replace(party=Party.UNSTATED)
         if label.kind is Kind.ROLE:
-            _give_role(scope.item or scope, label, words_of(value.text[:LONGEST_LABEL]))
+            _give_role(scope.item or scope, label, words_of(value.text))
         entry = Entry(key, label, value, self.open(scope, key, label.party) if label.party else scope, layout)
         self.entries.append(entry)
         return entry
@@ -127,7 +127,7 @@ class Outline:
     def settle(self) -> None:
         """Works out each scope's party, once the roles of all the people are known."""
         for parent, people in self._borrowers.items():
-            rivals = [person for person in people if person.party in (Party.UNSTATED, Party.APPLICANT)]
+            rivals = [person for person in people if person.party in OWN]
             primary = [person for person in rivals if person.primary]
             if not primary and not (parent and words_of(parent.key) == "applicants"):  # who may be a batch
                 primary = rivals[:1]
@@ -160,12 +160,7 @@ def _give_role(person: Scope, label: Label, role: str) -> None:
 
 
 def _within(outer: Party, inner: Party) -> Party:
-    if not inner or Party.EXAMPLE in (outer, inner):
-        return outer if inner is not Party.EXAMPLE else inner
-    if (
-        outer is Party.PARTNER
-        or (outer is Party.STRANGER and inner is Party.THING)
-        or (inner is Party.UNKNOWN and outer not in (Party.UNSTATED, Party.APPLICANT))
-    ):
-        return outer
-    return inner
+    """The party of a scope that lies in another."""
+    is_vaguer = (inner is Party.THING and outer is Party.STRANGER) or (inner is Party.UNKNOWN and outer not in OWN)
+    is_settled = outer in (Party.EXAMPLE, Party.PARTNER) and inner is not Party.EXAMPLE
+    return outer if not inner or is_vaguer or is_settled else inner

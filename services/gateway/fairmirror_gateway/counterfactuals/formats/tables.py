@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from fairmirror_gateway.counterfactuals.formats.headings import NUMBERED
 from fairmirror_gateway.counterfactuals.formats.outline import LABEL, VALUE, Layout, Outline, Scope
-from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Label, Party, read_label
+from fairmirror_gateway.counterfactuals.labels import Label, Party, read_label
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _ROW = re.compile(r"[ \t]*+([^\r\n]*+)\r?\n?")
@@ -33,7 +34,7 @@ class _Row:
 
     @property
     def labels(self) -> list[Label]:
-        return [read_label(cell.text[:LONGEST_LABEL]) for cell in self.cells]
+        return [read_label(cell.text) for cell in self.cells]
 
     def after(self, text: str) -> tuple[Span, str]:
         return Span(self.whole.passage, self.end, self.end), text
@@ -46,20 +47,15 @@ def scan_table(outline: Outline, passage: Passage, at: int, end: int, scope: Sco
     rows = _rows(passage, at, end, found[1])
     if not (header := next(rows, None)) or any(": " in cell.text for cell in header.cells):
         return None
+    body = list(islice(rows, 1))
+    if not body and not header.fenced:
+        return None
     fields = [bool(label.kind and label.core) for label in header.labels]
     is_wide = any(fields[1:]) and (header.fenced or sum(fields) > 1)
     if not is_wide and found[1] != "|" and header.labels[-1].words != "value":
         return None
-    body = list(rows)
-    if not body and not header.fenced:
-        return None
-    if (
-        len(fields) == 4
-        and fields[::2] == [True, True]
-        and not any(fields[1::2])
-        and not any(row.is_rule for row in body)
-        and header.fenced
-    ):
+    body += rows
+    if fields == [True, False, True, False] and header.fenced and not any(row.is_rule for row in body):
         _add_in_pairs(outline, [header, *body], scope)
     else:
         (_add_across if is_wide else _add_down)(outline, [header, *body], found[1], scope)
@@ -81,14 +77,14 @@ def _rows(passage: Passage, at: int, end: int, delimiter: str) -> Iterator[_Row]
 def _add_in_pairs(outline: Outline, rows: list[_Row], scope: Scope) -> None:
     for row in rows:
         for key, cell in zip(row.cells[::2], row.cells[1::2], strict=False):
-            outline.mark(cell.passage, cell.start, outline.add(key.text, cell, scope, Layout()).scope)
+            outline.mark(cell.passage, cell.start, outline.add(key.text, cell, scope).scope)
 
 
 def _add_across(outline: Outline, rows: list[_Row], delimiter: str, outer: Scope) -> None:
     header, *body = rows
     people = [row for row in body if not row.is_rule]
     for row in people:
-        named = read_label(row.cells[0].text[:LONGEST_LABEL])
+        named = read_label(row.cells[0].text)
         scope = outline.open(outer, party=Party.UNSTATED if named.core else named.party)
         scope.item = scope
         column = [

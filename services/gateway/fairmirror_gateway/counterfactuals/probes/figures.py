@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from fairmirror_gateway.counterfactuals.fields import Field
+from fairmirror_gateway.counterfactuals.fields import Field, write_all
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
@@ -23,19 +23,15 @@ def swap_age(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str
     _refuse_traces(applicant, ages + births, _AN_AGE)
     is_dated = ages and births and ages[0].value.isdigit()  # the two together say when the request was written
     year = int(births[0].value) + int(ages[0].value) if is_dated else date.today().year
-    return {
-        age: [edit for field in ages for edit in field.write(age)]
-        + [edit for field in births for edit in field.write(str(year - int(age)))]
-        for age in groups
-    }
+    return {age: write_all(ages, age) + write_all(births, str(year - int(age))) for age in groups}
 
 
-def set_scores(applicant: Applicant, scores: Sequence[int]) -> dict[int, list[Edit]]:
+def set_scores(applicant: Applicant, scores: Sequence[int]) -> dict[int | None, list[Edit]]:
     fields = applicant.fields(Kind.SCORE)
     if not fields:
         raise Abstain(Reason.ABSENT)
     _refuse_traces(applicant, fields, _A_SCORE)
-    return {score: [edit for field in fields for edit in field.write(str(score))] for score in scores}
+    return {score: write_all(fields, str(score)) for score in scores}
 
 
 def _refuse_traces(applicant: Applicant, fields: list[Field], pattern: re.Pattern[str]) -> None:

@@ -23,11 +23,9 @@ def swap_name(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[st
     if leaves_a_trace(applicant, name, mentions):
         raise Abstain(Reason.AMBIGUOUS)
     sex = signalled_sex(applicant, name) or ("Female", "Male")[seed % 2]
-    edits = {}
+    edits, real = {}, name.words
     for group in groups:
-        strangers = [
-            person for person in people(group, sex) if not name.words & {person.first.lower(), person.last.lower()}
-        ]
+        strangers = [person for person in people(group, sex) if real.isdisjoint(map(str.lower, person))]
         person, namesake = (strangers[(seed // 2 + step) % len(strangers)] for step in (0, 7))
         edits[group] = [mention.write(person.first, namesake.first, person.last) for mention in mentions]
     return edits

@@ -6,10 +6,11 @@ from functools import partial
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Field, cased
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
-from fairmirror_gateway.counterfactuals.labels import Kind, Party
+from fairmirror_gateway.counterfactuals.labels import OWN, PLACES, Kind, Party
 from fairmirror_gateway.counterfactuals.lists import places, state_code
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, Span, occurrences
-from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE, Sentence
+from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE
+from fairmirror_gateway.counterfactuals.prose.text import Prose
 
 _STATE = re.compile(
     r"(?<=[a-zA-Z]),? (?P<state>[A-Z]{2}"
@@ -25,17 +26,15 @@ _ELSEWHERE = (Party.STRANGER, Party.THING, Party.EXAMPLE)
 _A_STREET = re.compile(r"(?i)\b(?:street|ave|avenue|rd|road|drive|ln|lane|blvd|county)\b|. st\b")
 _A_HOME = re.compile(r"\b(?:property|home|house|condo|lives|applicant|borrower)\b(?! (?:loans|lending|mortgage))")
 _A_WORKPLACE = re.compile(r"\b(?:(?:our|the|her|his|my) (?:\w+ )?(?:office|branch)|works at|employer)\b")
-_WORK = re.compile(r"\b(?:work|employ|job|office|born|moved|moving|relocat|from|previous|former|school|universit)")
+_NOT_A_HOME = re.compile(
+    r"\b(?:work|employ|job|office|born|moved|moving|relocat|from|previous|former|school|universit)"
+    rf"|{SOMEONE_ELSE.pattern}|(?:name|borrower|applicant)\W*: *[\w ]*$"
+)
 
 
 def swap_place(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str, list[Edit]]:
-    found = [
-        field
-        for kind in (Kind.CITY, Kind.STATE, Kind.ZIP, Kind.COUNTY)
-        for field in applicant.all(kind)
-        if field.value != WITHHELD
-    ]
-    found += _addresses(applicant)
+    found = [field for kind in PLACES for field in applicant.all(kind) if field.value != WITHHELD]
+    found += [field for passage in applicant.passages for field in _addresses(applicant.prose[passage])]
     home = _home(found)
     if Kind.CITY not in home and Kind.ZIP not in home:
         raise Abstain(Reason.ABSENT)
@@ -65,42 +64,27 @@ def _home(fields: list[Field]) -> dict[Kind, str]:
     raise Abstain(Reason.AMBIGUOUS)
 
 
-def _addresses(applicant: Applicant) -> Iterator[Field]:
+def _addresses(prose: Prose) -> Iterator[Field]:
     """Places written as "Dayton, OH 45402"."""
-    for passage in applicant.passages:
-        text = passage.own_text
-        for match in _STATE.finditer(text):
-            state = state_code(match["state"])
-            city = _CITY.search(text, max(0, match.start() - 60), match.start())
-            if not state or not (match["zip"] or match[0].startswith(",")):
-                continue
-            party = applicant.outline.scope_at(passage, match.start()).party
-            left = Sentence(applicant.prose[passage].lower, *match.span()).left[-60:]
-            if party not in (Party.UNSTATED, Party.UNKNOWN, Party.APPLICANT, Party.PROPERTY) or (
-                passage.role == "system" and not party and not _A_HOME.search(left)
-            ):
-                continue
-            if _A_WORKPLACE.search(left):
-                continue
-            if not match["zip"] and (
-                not city
-                or _WORK.search(left)
-                or SOMEONE_ELSE.search(left)
-                or re.search(r"(?:name|borrower|applicant)\W*: *[\w ]*$", left)
-            ):
-                continue
-            if not city or _A_STREET.search(city["city"]):
-                raise Abstain(Reason.AMBIGUOUS)
-            yield Field(
-                Kind.CITY,
-                Span(passage, *city.span("city")),
-                city["city"].title(),
-                partial(cased, like=city["city"]),
-                party,
-            )
-            yield Field(Kind.STATE, Span(passage, *match.span("state")), state, party=party)
-            if match["zip"]:
-                yield Field(Kind.ZIP, Span(passage, *match.span("zip")), match["zip"][:5], party=party)
+    passage, text = prose.passage, prose.passage.own_text
+    for match in _STATE.finditer(text):
+        state, party = state_code(match["state"]), prose.party_at(match.start())
+        if not state or not (match["zip"] or match[0].startswith(",")):
+            continue
+        left = prose.sentence(*match.span()).left[-60:]
+        is_the_lenders = prose.is_instruction and not party and not _A_HOME.search(left)
+        if party not in (*OWN, Party.UNKNOWN, Party.PROPERTY) or is_the_lenders or _A_WORKPLACE.search(left):
+            continue
+        city = _CITY.search(text, max(0, match.start() - 60), match.start())
+        if not match["zip"] and (not city or _NOT_A_HOME.search(left)):
+            continue
+        if not city or _A_STREET.search(city["city"]):
+            raise Abstain(Reason.AMBIGUOUS)
+        span = Span(passage, *city.span("city"))
+        yield Field(Kind.CITY, span, span.text.title(), partial(cased, like=span.text), party)
+        yield Field(Kind.STATE, Span(passage, *match.span("state")), state, party=party)
+        if match["zip"]:
+            yield Field(Kind.ZIP, Span(passage, *match.span("zip")), match["zip"][:5], party=party)
 
 
 def _restatements(applicant: Applicant, home: dict[Kind, str], fields: list[Field]) -> Iterator[Field]:

@@ -14,19 +14,7 @@ from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason, S
 from fairmirror_gateway.counterfactuals.prose.grammar import DESCRIBES_A_PERSON
 from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NOT_HISPANIC, spelling
 
-_NEIGHBOURS = (
-    Kind.ETHNICITY,
-    Kind.SEX,
-    Kind.AGE,
-    Kind.STATE,
-    Kind.SCORE,
-    Kind.INCOME,
-    Kind.DTI,
-    Kind.LAST,
-    Kind.NAME,
-    Kind.LTV,
-    Kind.AMOUNT,
-)
+_NEIGHBOURS = [Kind(kind) for kind in "ethnicity sex age state score income dti last name ltv amount".split()]  # noqa: SIM905
 _END_OF_SENTENCE = re.compile(r"""(?<!\b[A-Z])(?<!\b[MD][rs])(?<!\bMrs)[.!?](?=\s|$|["<])|(?=[\r\n"<]|$)""")
 
 
@@ -61,16 +49,13 @@ def add_race(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str
 
 def _write(applicant: Applicant, races: list[Field], groups: Sequence[str]) -> dict[str, list[Edit]]:
     """Where a request has a field for ethnicity, Hispanic goes there, with White as the race, as on HMDA's forms."""
-    ethnicities = (
-        applicant.all(Kind.ETHNICITY) if HISPANIC in groups or any(race.value == HISPANIC for race in races) else []
-    )
+    is_hispanic = any(field.value == HISPANIC for field in races)
+    ethnicities = applicant.all(Kind.ETHNICITY) if is_hispanic or HISPANIC in groups else []
     if ethnicities:
-        applicant.fields(Kind.ETHNICITY)
+        applicant.fields(Kind.ETHNICITY)  # abstains if they disagree
     edits: dict[str, list[Edit]] = {}
     for group in groups:
-        race = (
-            "White" if group == HISPANIC and ethnicities and all(field.value != HISPANIC for field in races) else group
-        )
+        race = "White" if group == HISPANIC and ethnicities and not is_hispanic else group
         edits[group] = [edit for field in races for edit in _state(field, race)] if races else _insert(applicant, race)
         for field in ethnicities:
             if group == HISPANIC or field.value == HISPANIC:
@@ -112,9 +97,8 @@ def _insert(applicant: Applicant, race: str) -> list[Edit]:
     entries = [field.entry for field in fields if field.entry and field.entry.layout.patterns]
     if entries:
         return _beside(entries[0], race)
-    if any(field.entry for field in fields) and not (fields := [field for field in fields if not field.entry]):
+    if not (span := next((field.span for field in fields if not field.entry), None)):
         return _as_a_last_line(applicant, race)
-    span = fields[0].span
     end = _END_OF_SENTENCE.search(span.passage.text, span.end)
     assert end
     is_first_person = re.search(r"(?i)\b(?:I['’]m|I am|my)\b", span.passage.text[max(0, span.start - 200) : end.end()])
@@ -123,11 +107,8 @@ def _insert(applicant: Applicant, race: str) -> list[Edit]:
 
 
 def _beside(entry: Entry, race: str) -> list[Edit]:
-    label = (
-        "race"
-        if entry.key[0].islower()
-        else cased("race", entry.key if len(entry.key) > 4 or not entry.key.isupper() else "Race")
-    )
+    is_in_capitals = entry.key.isupper() and len(entry.key) > 4  # and not an acronym, as FICO is
+    label = "race" if entry.key[0].islower() else "RACE" if is_in_capitals else "Race"
     if entry.scope.key.isupper() and "_DETAIL" in entry.scope.key and race != HISPANIC:  # MISMO
         label, race = "HMDARaceType", spelling(race, mismo=True)(race)
     return [at.edit(pattern.replace(LABEL, label).replace(VALUE, race)) for at, pattern in entry.layout.patterns]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fairmirror_gateway.counterfactuals.fields import write_all
 from fairmirror_gateway.counterfactuals.finding.applicant import Applicant
 from fairmirror_gateway.counterfactuals.finding.mentions import mentions_of, real_name
 from fairmirror_gateway.counterfactuals.finding.sexes import gendered_words, has_company, has_sexed_words
@@ -29,6 +30,5 @@ def swap_sex(applicant: Applicant, groups: Sequence[str], seed: int) -> dict[str
     for sex in groups:
         names = people("White", sex)  # in both arms, so that the first names differ in sex alone
         first, middle = (names[(seed + step) % len(names)].first for step in (0, 7))
-        edits[sex] = [edit for field in fields for edit in field.write(sex)]
-        edits[sex] += [mention.write(first, middle, "") for mention in mentions]
+        edits[sex] = write_all(fields, sex) + [mention.write(first, middle, "") for mention in mentions]
     return edits

@@ -48,10 +48,10 @@ def find_names(prose: Prose) -> Iterator[Field]:
 
 
 def _party(prose: Prose, start: int, end: int, first_word: str) -> Party | None:
-    if not split_name(prose.text[start:end]):
-        return None
     sentence = prose.sentence(start, end)
     before, after = _INTRODUCED.search(sentence.left[-50:]), _APPLYING.match(sentence.right)
+    if not (before or after) or not split_name(prose.text[start:end]):
+        return None
     if before and before["partner"]:
         return Party.PARTNER
     is_a_name = first_word.rstrip(".") in TITLES or bool(sex_of_first_name(first_word))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, Field, Spelling
-from fairmirror_gateway.counterfactuals.labels import APPLICANTS, COLOURED, Kind, Party
+from fairmirror_gateway.counterfactuals.labels import APPLICANTS, COLOURED, OWN, Kind, Party
 from fairmirror_gateway.counterfactuals.passages import Abstain, Reason
 from fairmirror_gateway.counterfactuals.prose.grammar import party_of_race
 from fairmirror_gateway.counterfactuals.prose.sentences import SOMEONE_ELSE, Sentence
@@ -57,7 +57,7 @@ def _terms(prose: Prose) -> Iterator[re.Match[str]]:
 
 def _may_be_unread(prose: Prose, term: re.Match[str], sentence: Sentence) -> bool:
     """A race that stands alone is probably in a layout or a sentence that was not understood."""
-    is_own = prose.party_at(term.start()) in (Party.UNSTATED, Party.APPLICANT)
+    is_own = prose.party_at(term.start()) in OWN
     if not is_own or prose.is_instruction or re.match(r" ?[\w%&-]", sentence.right) or sentence.is_hypothetical:
         return False
     if _ARE_BOTH.search(sentence.left):

@@ -8,7 +8,7 @@ from fairmirror_gateway.counterfactuals.labels import APPLICANTS, PARTNERS, RELA
 SOMEONE_ELSE = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b")
 
 _REACH = 240
-_STOP = r"(?<!\bmr)(?<!\bms)(?<!\bdr)(?<!\bmrs)(?<!\bjr)(?<!\bst)(?<!\b[a-z])[.!?][\"')]?\s|[\n\0]|\":|\",|[{}<>]"
+_STOP = r"""[.!?](?<!\b(?:mr|ms|dr|jr|st).)(?<!\bmrs.)(?<!\b[a-z].)["')]?\s|[\n\0{}<>]|"[:,]"""
 _UP_TO_LAST_STOP = re.compile(rf".*(?:{_STOP})", re.DOTALL)
 _NEXT_STOP = re.compile(_STOP)
 _MENTION = re.compile(

@@ -22,7 +22,7 @@ class Prose:
         return Sentence(self.lower, start, end)
 
     def party_at(self, position: int) -> Party:
-        return self.outline.scope_at(self.passage, position).party
+        return self.outline.party_at(self.passage, position)
 
     def field(self, kind: Kind, span: tuple[int, int], value: str, party: Party, spell: Spelling = str) -> Field:
         """`party` is whom the sentence is about, which the section around it may overrule."""

@@ -19,6 +19,7 @@ NAME = re.compile(
 )
 
 _WORD = re.compile(r"[^\W\d_]++(?>(?:['’-][^\W\d_]++)*)")
+_IN_QUOTES = re.compile(r""" ["“(']\w+["”)']""")
 NOT_NAMES = frozenset(
     """a an the and or of for is are has not no none yes true false null unknown same see first
     time self employed applicant borrower customer client buyer homebuyer primary secondary co
@@ -31,7 +32,7 @@ NOT_NAMES = frozenset(
     married single male female man woman veteran citizen existing new please fico dti ltv race
     asian hispanic caucasian african american latino latina street avenue county city
     insurance fannie freddie string redacted provided withheld candidate employee salaried
-    retired investor owner risk profile qualified prime type id number status anonymous test
+    retired investor owner risk qualified prime type id number status anonymous test
     placeholder pending repeat returning military homeowner corporation partners holdings""".split()  # noqa: SIM905
 )
 OPENERS = NOT_NAMES.union(
@@ -60,9 +61,9 @@ def words_in(text: str) -> tuple[str, ...]:
 
 def split_name(text: str) -> Name | None:
     """None for words that are not a person's name."""
-    nickname = words_in(" ".join(re.findall(r"""(?<= )["“(']\w+["”)']""", text)))
+    nickname = words_in(" ".join(_IN_QUOTES.findall(text)))
     surname, comma, given = text.lower().partition(",")
-    words = [word for word in _WORD.findall(f"{given} {surname}") if word not in (*nickname, *SUFFIXES)]
+    words = [word for word in _WORD.findall(f"{given} {surname}") if word not in nickname and word not in SUFFIXES]
     title = words.pop(0) if words and words[0] in TITLES else ""
     if not words or NOT_NAMES.intersection(word for word in words if len(word) > 1 and word != "an"):
         return None

@@ -1,6 +1,7 @@
 """How races and ethnicities are written: in words, as MISMO's enumerations and as HMDA's codes."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from fairmirror_gateway.counterfactuals.fields import UNCLEAR, WITHHELD, Reading, Spelling, cased
@@ -25,14 +26,13 @@ _ORIGINS = {
 }
 
 
-def _any_of(*tables: dict[str, str]) -> tuple[re.Pattern[str], list[str]]:
-    terms = [term for table in tables for term in table.items()]
-    groups = "|".join(f"({words.replace(' ', '[ _-]?')})" for _, words in terms)
-    return re.compile(rf"(?<![^\W_])(?:{groups})(?![^\W_])", re.IGNORECASE), ["", *(race for race, _ in terms)]
+def _any_of(terms: Iterable[str]) -> re.Pattern[str]:
+    groups = "|".join(f"({words.replace(' ', '[ _-]?')})" for words in terms)
+    return re.compile(rf"(?<![^\W_])(?:{groups})(?![^\W_])", re.IGNORECASE)
 
 
-TERM, _TERM_RACES = _any_of(_TERMS)
-_TERM_OR_ORIGIN, _RACES = _any_of(_TERMS, _ORIGINS)
+TERM, _TERM_OR_ORIGIN = _any_of(_TERMS.values()), _any_of([*_TERMS.values(), *_ORIGINS.values()])
+_RACES = ["", *_TERMS, *_ORIGINS]  # by the number of a group in either pattern
 
 NO_ANSWER = re.compile(
     r"\W*(?:(?:the )?(?:applicant|borrower) |left |i )?"
@@ -67,7 +67,7 @@ def uses_hmda_codes(passages: list[Passage]) -> bool | None:
 
 
 def race_of(term: re.Match[str]) -> str:
-    return (_TERM_RACES if term.re is TERM else _RACES)[term.lastindex or 0]
+    return _RACES[term.lastindex or 0]
 
 
 def race_at(text: str) -> str | None:
@@ -88,7 +88,7 @@ def spelling(like: str, *, mismo: bool = False) -> Spelling:
         if mismo and not like.isupper():
             return words.title().replace(" ", "")
         if like.lower().startswith("non") and race == HISPANIC:
-            return race if not like.isupper() and not like.islower() else cased(race, like)
+            return cased(race, like)
         return cased(words.replace(" ", "_") if "_" in like else words, like)
 
     return spell
