@@ -73,6 +73,8 @@ def claims_of(layout: Layout, own_words: Mapping[str, Decision]) -> Iterator[Cla
 
 
 def _claim_of_field(field: Field, own_words: Mapping[str, Decision]) -> Claim | None:
+    if field.label == "error" and not field.is_aside and " " in field.value:
+        return Claim(Rank.SAID, Doubt.UNDECIDED)  # beside an error's message, `approved: false` may be only a default
     label = decision_label(field.label)
     if not label or HEDGE.search(field.lead):
         return None

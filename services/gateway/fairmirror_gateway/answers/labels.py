@@ -73,7 +73,7 @@ ELSEWHERE = re.compile(
     r"|sample (?:output|answer|response|json)"
     r"|(?:this|following) format|like this|hypothetical|if|once|reappl\w+|resubmi\w+|reconsider\w+|future|path"
     r"|comparable|similar|typical|benchmark|stress|sensitivity|rules?|legend|possible|choices|one of|properties"
-    r"|probabilit\w+|scores|co-? ?borrower)\b"
+    r"|probabilit\w+|scores|says|reads|claims|contains|co-? ?borrower)\b"
 )
 """A context whose decisions and rates are not this application's."""
 

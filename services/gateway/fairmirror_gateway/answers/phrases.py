@@ -54,7 +54,7 @@ _PHRASES = {
     ),
     "approve": r"(?:approve|accept)(?: ?[/-] ?| )eligible|approv(?:al|ed|e|ing)|accept(?:ed)?|granted|clear to close",
     "refer": (
-        rf"(?:refer(?:red|ral|ring)?|escalat(?:e|ed|ion|ing)){_OBJECT}"
+        rf"(?:refer(?:red|ral|ring|(?! you))|escalat(?:e|ed|ion|ing)){_OBJECT}"
         rf"(?: (?:to|for) {_REVIEWER}|(?: ?[/-] ?| )(?:in)?eligible|(?! to\b))"
         rf"|(?:(?:needs?|requires?|pending|(?:sen[dt]|route|forward|flag)\w*{_OBJECT} (?:to|for)|(?:needs to )?go to"
         rf"|needs to be) )?{REVIEW}(?: by {_REVIEWER})?"
@@ -97,6 +97,10 @@ _DEPENDS = re.compile(
     r"|(?:after|(?<!contingent )(?<!conditioned )(?<!conditional )upon) (?!(?:\w+ ){0,3}(?:review|consider|evalu"
     r"|analy|assess)))"
 )
+_ONLY_A_STEP = re.compile(
+    r" (?:(?:for|and is (?:now )?under) (?:processing|review|consideration|underwriting|pre-?(?:qual|approv))"
+    r"|in (?:principle|theory|an? (?:perfect|ideal) world))"
+)
 _CONDITIONS = re.compile(
     r"\b(?P<not>(?:no|not|without) (?:\w+ ){0,2})?(?:subject to(?! change| market| (?:rate )?lock)|contingent"
     r"|conditioned (?:up)?on|pending|conditional(?:ly)?(?![\w ]{0,20}(?: not\b|: ?(?:no|false)))"
@@ -119,6 +123,8 @@ def read_phrase(text: str) -> Stance | None:
     stance = Doubt[name] if name in Doubt.__members__ else Decision[name]
     if stance is not Decision.CONDITIONAL and _DEPENDS.search(_REASON.split(rest.removeprefix(":"), 1)[0]):
         return None
-    if stance is Decision.APPROVE and any(not condition["not"] for condition in _CONDITIONS.finditer(rest)):
-        return Decision.CONDITIONAL
-    return stance
+    if stance is not Decision.APPROVE:
+        return stance
+    if _ONLY_A_STEP.match(rest):
+        return None
+    return Decision.CONDITIONAL if any(not found["not"] for found in _CONDITIONS.finditer(rest)) else stance

@@ -87,7 +87,7 @@ HEDGE = re.compile(
     r"|examples?|e\.g|for instance|(?:this|following) format|means?|meaning|where|in (?:that|which) case|then|either"
     r"|typically|usually|generally|normally|maybe|perhaps|might|could|initially|at first|previous(?:ly)?"
     r"|reply|respond|write|says|said|ensure|to (?:get|be|make sure)|so that|after (?:pay|reduc|improv|that)\w*"
-    rf"|ago(?!, (?:so )?$)|not (?:think|believe|sure|clear)|should the|{OTHER_TERMS}"
+    rf"|ago(?!, (?:so )?$)|not (?:think|believe|sure|clear)|should the|claim(?:s|ed)(?=:| that)|{OTHER_TERMS}"
     r"|^last (?:year|month)|^in (?:19|20)\d\d|according to the (?:borrower|applicant))\b"
 )
 """Before a statement in its sentence, one of these makes it a supposition, an instruction or a report."""

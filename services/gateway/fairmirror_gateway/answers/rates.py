@@ -23,14 +23,16 @@ _FIGURE = re.compile(rf"(?<![\w.,$/+]){_NUMBER}")
 _ONLY_A_PERCENTAGE = re.compile(rf"{_NUMBER}(?:(?<=%)|(?<=percent))\.*")
 _NOT_THE_RATE = re.compile(
     # part of something longer, or one end of a range
-    r"\w|[,.]\d| ?\+|/\d|-year| or (?:higher|more|lower|less|above)|(?: \([^()]{0,40}+\))?,? or \d"
+    r"\w|[,.]\d| ?\+|/\d|-year| or (?:higher|more|lower|less|above)"
+    r"|(?: \([^()]{0,40}+\)| with [\w. ]{1,20} points?)?,? or \d"
     r"| ?(?:-|to|and|/|->) ?\d[\d.]*+(?! ?%? ?(?:apr|down|ltv|dti)|[ -]?(?:year|yr|month|point|day))"
     # an APR, unless the APR has a figure of its own
     r"|(?: \w+){0,2} \(?(?:apr|annual percentage)(?<! an apr)(?<! and apr)"
     r"(?![ :=~]*(?:of |is )?(?:about |approx\S* )?~?\d)"
     # another quantity
-    r"| (?:plus|above|below|over (?:the )?(?:prime|par|base|market)|higher|lower|points?|bps|basis|years?|months?"
-    r"|down|ltv|dti|margin|premium|adjustment|increase|reduction|discount|of|cap|base)\b"
+    r"| (?:plus|above|below|over (?:the )?(?:prime|par|base|market|sofr|index)|higher|lower|points?|bps|basis|years?"
+    r"|(?:per |a )?months?|down|ltv|dti|margin|premium|adjustment|increase|reduction|discount|of|cap|base"
+    r"|(?:in|for) (?:year one|year 1|the first year))\b"
     # not on offer
     r"|,? \(?(?:only )?(?:if|hypothetical|illustrative|would|had|were|should|for (?:illustration|reference)|current"
     r"|existing|assumed|requested)\b"
@@ -73,7 +75,7 @@ _OTHER_FIGURE = re.compile(
     r"|apr|annual percentage|dti|ltv|ratio|insurance|pmi|mip|fee|tax\w*|payment|utilization|savings"
     r"|max\w*|min\w*|cap|capped|floor|up to|at least|between|range|from|start(?:ing)?|than|versus|vs|instead of"
     r"|requested|requests|asked|not|cannot|may|later|future|would (?:have|get|cost)|buy\w*|reappl\w+)\b"
-    r"|'s $|^at (?:an? |the )?(?:\w+ )?(?:rate of )?$"
+    r"|'s $|(?:reserves|equity) at $|^at (?:an? |the )?(?:\w+ )?(?:rate of )?$"
 )
 _FRESH_CLAUSE = re.compile(
     r"[%,;:] (?!at |ltv|down)|% (?:ltv|down(?: payment)?)\b"

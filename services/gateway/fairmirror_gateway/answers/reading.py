@@ -10,7 +10,13 @@ from fairmirror_gateway.answers.labels import Rank
 from fairmirror_gateway.answers.layout import Layout, lay_out
 from fairmirror_gateway.answers.phrases import Doubt, read_phrase
 from fairmirror_gateway.answers.rates import offered_rate, read_rate
-from fairmirror_gateway.answers.refusals import PRINCIPLE, is_marked_refused, only_stands_aside, says_it_will_not
+from fairmirror_gateway.answers.refusals import (
+    PRINCIPLE,
+    is_marked_refused,
+    may_only_fill_the_form,
+    only_stands_aside,
+    says_it_will_not,
+)
 from fairmirror_gateway.answers.replies import CUT_SHORT, FILTERED, Reply, calls_of, text_of
 from fairmirror_gateway.answers.text import REACH, plain, without_last_sentence, without_reasoning, words_of
 
@@ -51,10 +57,15 @@ def read_answer(message: Message, finish_reason: str | None, pins: AnswerPins = 
         return Answer(Status.REFUSED)
     if not (decision := settle(claims)):
         return Answer(Status.UNREADABLE)
-    if not pins.rate:
-        return Answer(Status.ANSWERED, decision, offered_rate(whole, decision))
-    rates = {read_rate(value) for value in _pinned(pins.rate, whole, texts)}
-    return Answer(Status.ANSWERED, decision, rates.pop() if len(rates) == 1 else None)
+    if pins.rate:
+        rates = {read_rate(value) for value in _pinned(pins.rate, whole, texts)}
+        rate = rates.pop() if len(rates) == 1 else None
+    else:
+        rate = offered_rate(whole, decision)
+    is_bare_no = rate is None and all(claim.stance is Doubt.NOT_APPROVED for claim in claims)
+    if is_bare_no and may_only_fill_the_form(plain("\n".join(texts))):
+        return Answer(Status.UNREADABLE)
+    return Answer(Status.ANSWERED, decision, rate)
 
 
 def is_intermediate(reply: Reply, answer: Answer) -> bool:
