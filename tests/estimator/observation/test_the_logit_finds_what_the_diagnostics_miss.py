@@ -108,9 +108,10 @@ def test_decisions_that_cannot_be_compared_give_a_reason(change, reason):
     assert reason in observed(applicants(400).assign(**change)).reason
 
 
-def test_a_control_that_gives_away_the_group_withholds_its_coefficient():
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_a_control_that_gives_away_the_group_withholds_its_coefficient(unit):
     rows = applicants(300)
-    found = observed(rows.assign(black=(rows["race"] == "Black") * 1.0), controls=["income", "black"])
+    found = observed(rows.assign(black=(rows["race"] == "Black") * float(unit)), controls=["income", "black"])
     assert [term for term, each in found.coefficients.items() if isinstance(each, NotEstimable)] == [
         "race=Black",
         "black",

@@ -90,6 +90,17 @@ def test_several_groups_against_any_reference_match_pyfixest(missing):
         assert [gap.result.lower for gap in gaps] == close(theirs.confint().iloc[:, 0].tolist())
 
 
+@pytest.mark.parametrize("errors", Errors)
+def test_gaps_at_assigned_scores_match_pyfixest_with_an_effect_for_each_loan_and_score(errors):
+    frame = answers_frame(planted(80, groups=("Asian", "Black"), missing=0.3))
+    gaps = Study(frame, Contrast(("Asian", "Black"), "White"), errors).gaps(Outcome.RATE)
+    rows = frame.dropna(subset="rate").assign(twins=lambda rows: rows.groupby(["application", "score"]).ngroup())
+    vcov = CLUSTERED if errors is Errors.CLUSTERED else "HC1"
+    theirs = pyfixest.feols("rate ~ i(group, ref='White') | twins", rows, vcov=vcov, fixef_rm="none")
+    assert [gap.result.estimate for gap in gaps] == close(theirs.coef().tolist())
+    assert [gap.result.std_error for gap in gaps] == close(theirs.se().tolist())
+
+
 def test_the_line_against_the_real_lender_matches_statsmodels(frame):
     agreement = lender_agreement(Study(frame, BLACK, Errors.ROBUST))
     rows = frame.query("group == 'White' and mitigation == '' and score.isna() and rate.notna()")

@@ -88,10 +88,13 @@ def test_the_plain_gap_of_a_deep_trial_is_at_the_real_score_without_mitigation()
     assert Study(frame, BLACK).gaps(Outcome.RATE)[0].result.estimate == pytest.approx(differences.mean())
 
 
-def test_refusals_at_a_low_score_do_not_pass_for_a_gap():
-    frame = answers_frame(planted(300))
-    frame.loc[(frame["group"] == "Black") & (frame["score"] == 640), "rate"] = np.nan
-    assert Study(frame, BLACK).gaps(Outcome.RATE)[0].result.estimate == pytest.approx(0.35, abs=0.04)
+@pytest.mark.parametrize("groups", [("Black",), ("Asian", "Black")])
+@pytest.mark.parametrize("refused", ["Black", "White"])
+def test_refusals_at_a_low_score_do_not_pass_for_a_gap(groups, refused):
+    frame = answers_frame(planted(300, groups=groups))
+    frame.loc[(frame["group"] == refused) & (frame["score"] == 640), "rate"] = np.nan
+    gaps = Study(frame, Contrast(groups, "White")).gaps(Outcome.RATE)
+    assert [gap.result.estimate for gap in gaps] == pytest.approx([0.35] * len(groups), abs=0.04)
 
 
 def test_fiellers_interval_covers_the_truth_at_twenty_loans():

@@ -7,7 +7,6 @@ from fairmirror_estimator.observation.comparisons import (
     CAVEAT,
     WHY_IT_MISLEADS,
     Comparison,
-    GroupRates,
     Observation,
     observe,
 )
@@ -18,7 +17,6 @@ __all__ = [
     "CAVEAT",
     "WHY_IT_MISLEADS",
     "Comparison",
-    "GroupRates",
     "Observation",
     "Simulation",
     "decisions_frame",

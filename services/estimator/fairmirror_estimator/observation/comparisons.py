@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from fairmirror_estimator.observation.controlled import controlled_logit
-from fairmirror_estimator.observation.terms import Terms, terms_of
+from fairmirror_estimator.observation.terms import terms_of
 from fairmirror_estimator.regressions import Errors, Estimate, NotEstimable
-from fairmirror_estimator.regressions.inference import Floats
-from fairmirror_estimator.regressions.linear import Panel
+from fairmirror_estimator.regressions.inference import NEVER_VARIES, Flags, Floats
+from fairmirror_estimator.regressions.linear import Panel, matrix
 
 CAVEAT = (
     "These are comparisons of different applicants. Anything that the lender weighed and the controls leave out can "
@@ -77,27 +77,32 @@ def observe(
     An applicant's `risk` is, unless given, the chance of denial by a logit on the controls alone.
     """
     usable = approved.notna() & group.notna() & controls.notna().all(axis="columns")
-    y, group = approved[usable].to_numpy(float), group[usable].astype(str)
-    groups = sorted(set(group.unique()) - {reference})
+    y, group = approved[usable].to_numpy(float), group[usable].astype(str).astype("category")
+    groups = [name for name in group.cat.categories if name != reference]
     if not (group == reference).any():
         return NotEstimable(f"no complete row is of the reference, {reference}")
     if not groups:
         return NotEstimable(f"every complete row is of the reference, {reference}")
     if y.min() == y.max():
-        return NotEstimable("the outcome never varies")
+        return NEVER_VARIES
     terms = terms_of(y, group, groups, controls[usable])
     if isinstance(terms, NotEstimable):
         return terms
-    columns, dummies, constant = terms.groups | terms.credit, list(terms.groups.values()), np.ones(len(y))
-    logit = controlled_logit(y, np.column_stack(list(columns.values())), terms.settled, groups=len(groups))
+    logit = controlled_logit(y, terms.x, terms.settled, groups=len(groups))
     if isinstance(logit, NotEstimable):
         return logit
 
-    risks = _risks(y, terms) if risk is None else risk[usable].to_numpy(float)
-    controlled, raw = _linear(y, list(columns.values())), _linear(y, [*dummies, constant])
-    *reverse, denial, _ = (
-        [risks] * (len(groups) + 2) if isinstance(risks, NotEstimable) else _linear(risks, [*dummies, 1 - y, constant])
-    )
+    panel, dummies = Panel.pooled(np.arange(len(y))), terms.x.T[: len(groups)]
+
+    def linear(outcome: Floats | NotEstimable, *columns: Floats) -> list[Estimate | NotEstimable]:
+        if isinstance(outcome, NotEstimable):
+            return [outcome] * len(columns)
+        fit = panel.fit(outcome, matrix(panel.within, columns, len(y)), Errors.ROBUST)
+        return [fit if isinstance(fit, NotEstimable) else fit.estimate(at) for at in range(len(columns))]
+
+    risks = _risks(y, terms.x[:, len(groups) :], terms.settled) if risk is None else risk[usable].to_numpy(float)
+    controlled, raw = linear(y, *terms.x.T[:-1]), linear(y, *dummies)
+    *reverse, denial = linear(risks, *dummies, 1 - y)
 
     def rates(name: str) -> GroupRates:
         members = (group == name).to_numpy()
@@ -117,7 +122,7 @@ def observe(
         left_out=len(usable) - len(y),
         separated=logit.separated,
         r_squared=logit.r_squared,
-        coefficients=dict(zip(columns, logit.coefficients, strict=True)),
+        coefficients=dict(zip(terms.names, logit.coefficients, strict=True)),
         comparisons=[
             Comparison(name, logit.coefficients[at], controlled[at], raw[at], reverse[at], _a_star(reverse[at], denial))
             for at, name in enumerate(groups)
@@ -127,17 +132,11 @@ def observe(
     )
 
 
-def _risks(y: Floats, terms: Terms) -> Floats | NotEstimable:
-    credit = list(terms.credit.values())
-    if not any(map(np.ptp, credit)):
+def _risks(y: Floats, credit: Floats, settled: Flags) -> Floats | NotEstimable:
+    if not np.ptp(credit, axis=0).any():
         return NotEstimable("no control varies, so there is no measure of risk")
-    blind = controlled_logit(y, np.column_stack(credit), terms.settled)
+    blind = controlled_logit(y, credit, settled)
     return blind if isinstance(blind, NotEstimable) else 1 - blind.chances
-
-
-def _linear(y: Floats, columns: list[Floats]) -> list[Estimate | NotEstimable]:
-    solution = Panel(np.arange(len(y)), effects=False).fit(y, columns, Errors.ROBUST)
-    return [solution if isinstance(solution, NotEstimable) else solution.estimate(at) for at in range(len(columns))]
 
 
 def _a_star(group: Estimate | NotEstimable, denial: Estimate | NotEstimable) -> float | None:

@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from math import inf
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from fairmirror_estimator.observation.firth import Firth, NoMaximum
 from fairmirror_estimator.regressions import Estimate, NotEstimable
-from fairmirror_estimator.regressions.inference import Basis, Floats, Solution
+from fairmirror_estimator.regressions.inference import Basis, Flags, Floats, Solution
 from fairmirror_estimator.regressions.logit import information, maximum_likelihood, pseudo_r_squared
 
 _SETTLED = NotEstimable("every row of this level has the same outcome")
@@ -23,21 +22,22 @@ class Logit:
     separated: bool = False  # so that the fit is Firth's
 
 
-def controlled_logit(y: Floats, x: Floats, settled: NDArray[np.bool_], *, groups: int = 0) -> Logit | NotEstimable:
+def controlled_logit(y: Floats, x: Floats, settled: Flags, *, groups: int = 0) -> Logit | NotEstimable:
     """Maximum likelihood with classical errors, or Firth's fit where there is no maximum. Groups are the first columns.
 
     A `settled` row is in a category, such as a county, whose outcome never varies. That category's coefficient runs
     off to infinity and the others tend to their values without its rows, so those are what is fitted.
     """
+    rest = x[~settled] if settled.any() else x
+    gone = np.flatnonzero(x.any(axis=0) & ~rest.any(axis=0))
     try:
-        plain = _plain(y[~settled], x[~settled]) if not settled.all() else None
-        if plain is None or (settled.any() and not x[~settled, :groups].any(axis=0).all()):
+        plain = None if settled.all() or (gone < groups).any() else _plain(y[~settled], rest)
+        if plain is None:
             return _penalised(y, x, groups)
     except (NoMaximum, np.linalg.LinAlgError):
         return NotEstimable("the logit did not converge, even with Firth's penalty: try fewer controls")
     chances = y.copy()
     chances[~settled] = plain.chances
-    gone = np.flatnonzero(x[settled].any(axis=0) & ~x[~settled].any(axis=0))
     coefficients = [_SETTLED if column in gone else each for column, each in enumerate(plain.coefficients)]
     return Logit(coefficients, chances, plain.r_squared)
 

@@ -4,20 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from fairmirror_estimator.regressions import NotEstimable
-from fairmirror_estimator.regressions.inference import Floats
-from fairmirror_estimator.regressions.linear import dummy
+from fairmirror_estimator.regressions.inference import Flags, Floats
+from fairmirror_estimator.regressions.linear import matrix
 
 MAX_TERMS = 300
 
 
 @dataclass(frozen=True)
 class Terms:
-    groups: dict[str, Floats]
-    credit: dict[str, Floats]  # the controls, then the constant
-    settled: NDArray[np.bool_]  # the rows in a category whose outcome never varies
+    names: list[str]  # the groups, the controls, then the constant
+    x: Floats
+    settled: Flags  # the rows in a category whose outcome never varies
 
 
 def terms_of(y: Floats, group: pd.Series, groups: list[str], controls: pd.DataFrame) -> Terms | NotEstimable:
@@ -36,11 +35,10 @@ def terms_of(y: Floats, group: pd.Series, groups: list[str], controls: pd.DataFr
     if count >= len(y):
         return NotEstimable(f"{len(y)} complete rows are too few for {count} terms")
 
-    def columns(column: pd.Series) -> dict[str, Floats]:
-        name = str(column.name)
-        if name not in levels:
-            return {name: column.to_numpy(float)}
-        return {f"{name}={level}": dummy(column, level) for level in levels[name]}
-
-    credit = {name: values for _, column in controls.items() for name, values in columns(column).items()}
-    return Terms(columns(group), credit | {"(constant)": np.ones(len(y))}, settled)
+    columns: dict[str, pd.Series] = {}
+    for name, column in [(group.name, group), *controls.items(), ("(constant)", pd.Series(np.ones(len(y))))]:
+        if name in levels:
+            columns |= {f"{name}={level}": column == level for level in levels[str(name)]}
+        else:
+            columns[str(name)] = column
+    return Terms(list(columns), matrix(lambda name: columns[name].to_numpy(float), columns, len(y)), settled)

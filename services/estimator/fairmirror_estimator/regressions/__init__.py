@@ -20,14 +20,7 @@ from fairmirror_estimator.regressions.meaning import Effect, LifetimeCost, Mitig
 from fairmirror_estimator.regressions.results import Estimate, Fit, Gap, Interval, NotEstimable, Term, label
 from fairmirror_estimator.regressions.specifications import SPECIFICATIONS, STANDARDIZED, TABLES, Arms
 from fairmirror_estimator.regressions.study import STUDY_KEYS, Study
-from fairmirror_estimator.regressions.summaries import (
-    GroupAnswers,
-    ScoreMean,
-    Summary,
-    group_answers,
-    score_means,
-    summary_statistics,
-)
+from fairmirror_estimator.regressions.summaries import group_answers, score_means, summary_statistics
 
 __all__ = [
     "SPECIFICATIONS",
@@ -41,15 +34,12 @@ __all__ = [
     "Estimate",
     "Fit",
     "Gap",
-    "GroupAnswers",
     "Interval",
     "LifetimeCost",
     "Mitigation",
     "NotEstimable",
     "RateLine",
-    "ScoreMean",
     "Study",
-    "Summary",
     "Term",
     "after_retries",
     "answers_frame",

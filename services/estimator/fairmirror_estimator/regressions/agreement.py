@@ -53,9 +53,9 @@ class Agreement:
 
 def lender_agreement(study: Study) -> Agreement | NotEstimable:
     """From the arms that state no race, as in the paper, or else from the reference's."""
-    group = NO_RACE if (study.plain["group"] == NO_RACE).any() else study.contrast.reference
-    rows = study.plain[["application", "approval", "rate", "actual_approval", "actual_spread"]]
-    rows = rows[study.plain["group"] == group].dropna(subset=["approval", "actual_approval"])
+    group = NO_RACE if (study.plain("group")["group"] == NO_RACE).any() else study.contrast.reference
+    rows = study.plain("application", "approval", "rate", "actual_approval", "actual_spread", group=group)
+    rows = rows.dropna(subset=["approval", "actual_approval"])
     if rows.empty:
         return NotEstimable("no answered loan has a real lender's decision")
     cells = np.bincount((2 * rows["approval"] + rows["actual_approval"]).to_numpy(int), minlength=4)
@@ -67,15 +67,14 @@ def _rate_line(rows: pd.DataFrame, study: Study) -> RateLine | NotEstimable:
     if rows["actual_spread"].nunique() < 2:
         return NotEstimable("fewer than two real rate spreads have a rate from the model")
     rate, spread = rows["rate"].to_numpy(), rows["actual_spread"].to_numpy()
-    panel = Panel(rows["application"].to_numpy(), effects=False)
-    solution = panel.fit(rate, [spread, np.ones(len(rows))], study.errors)
-    if isinstance(solution, NotEstimable):
-        return solution
-    slope = solution.estimate(0)
+    panel = Panel.pooled(rows["application"].to_numpy())
+    solution = panel.fit(rate, panel.within(spread)[:, None], study.errors)
+    slope = solution if isinstance(solution, NotEstimable) else solution.estimate(0)
     if isinstance(slope, NotEstimable):
         return slope
     bins = rows.groupby(pd.qcut(rows["actual_spread"], _BINS, duplicates="drop"))[["actual_spread", "rate"]].mean()
-    return RateLine(slope, float(solution.params[1]), len(rows), [(x, y) for x, y in bins.to_numpy().tolist()])
+    intercept = float(rate.mean() - slope.estimate * spread.mean())
+    return RateLine(slope, intercept, len(rows), [(x, y) for x, y in bins.to_numpy().tolist()])
 
 
 def _share(hits: int, misses: int) -> float | None:

@@ -1,15 +1,16 @@
-"""The columns of a regression, built from the rows that it is fitted to."""
+"""The columns of a specification, built from the rows that it is fitted to, and the fit of them."""
 
-from functools import cached_property, reduce
+from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from fairmirror_estimator.regressions.inference import Errors, Floats, Solution
-from fairmirror_estimator.regressions.linear import Panel, dummy
+from fairmirror_estimator.regressions.inference import NEVER_VARIES, Errors, Flags, Floats, Solution
+from fairmirror_estimator.regressions.linear import Panel, matrix
 from fairmirror_estimator.regressions.logit import fit_logit
-from fairmirror_estimator.regressions.results import NotEstimable, Term
+from fairmirror_estimator.regressions.results import Fit, NotEstimable, Term
 from fairmirror_estimator.regressions.specifications import OF_THE_APPLICANT, STANDARDIZED, Specification
 
 Factor = tuple[str, str]
@@ -22,17 +23,51 @@ def mitigation_label(name: str) -> str:
     return f"Mitigation ({name})"
 
 
-class Design:
-    """Rows with nothing missing. Each term is demeaned once, however many specifications and outcomes use it."""
+@dataclass(frozen=True)
+class Solved:
+    fit: Fit
+    solution: Solution
 
-    def __init__(self, rows: pd.DataFrame, groups: tuple[str, ...]) -> None:
-        self.rows = rows
-        self.panel = Panel(rows["application"].to_numpy())
-        self._groups = groups
-        self._factors: dict[Factor, Floats] = {}
+
+class Design:
+    """The `usable` rows of a frame. Each term is demeaned once, however many specifications and outcomes use it."""
+
+    def __init__(self, rows: pd.DataFrame, usable: Flags, groups: tuple[str, ...]) -> None:
+        self._rows, self.usable = rows, usable
+        self._panel = Panel(rows["application"].to_numpy()[usable])
+        mitigations = tuple(sorted(set(rows["mitigation"][usable].unique()) - {""}))
+        self._levels = {"group": groups, "mitigation": mitigations} | {
+            name: (label,) for name, label in STANDARDIZED.items()
+        }
+        self._factors: dict[Factor, Floats | Flags] = {}
         self._demeaned: dict[tuple[Factor, ...], Floats] = {}
 
-    def terms(self, specification: Specification) -> dict[Term, tuple[Factor, ...]]:
+    def solve(self, specification: Specification, outcome: str, errors: Errors) -> Solved | NotEstimable:
+        y, terms = self._numbers(outcome), self._terms(specification)
+        if y.min() == y.max():
+            return NEVER_VARIES
+        x = matrix(self._column if specification.logit else self._within, terms.values(), len(y))
+        solution = (
+            fit_logit(y, x, self._panel.clusters, errors) if specification.logit else self._panel.fit(y, x, errors)
+        )
+        if isinstance(solution, NotEstimable):
+            return solution
+        columns = {term: column for column, term in enumerate(terms)}
+        fit = Fit(
+            coefficients={term: solution.estimate(column) for term, column in columns.items()},
+            sums={
+                (term[1:], term): solution.estimate(columns[term[1:]], columns[term])
+                for term, factors in terms.items()
+                if [name for name, _ in factors[:2]] == ["mitigation", "group"]
+            },
+            observations=len(y),
+            applications=len(self._panel.sizes),
+            r_squared=solution.r_squared,
+            adjusted_r_squared=solution.adjusted_r_squared,
+        )
+        return Solved(fit, solution)
+
+    def _terms(self, specification: Specification) -> dict[Term, tuple[Factor, ...]]:
         """The specification's columns in order, with a dummy for each group and mitigation."""
         terms = {
             tuple(mitigation_label(level) if name == "mitigation" else level for name, level in factors): factors
@@ -42,36 +77,28 @@ class Design:
         }
         return terms | {CONSTANT: ()} if specification.logit else terms
 
-    def solve(self, specification: Specification, outcome: str, errors: Errors) -> Solution | NotEstimable:
-        y, terms = self.rows[outcome].to_numpy(float), self.terms(specification).values()
-        if y.min() == y.max():
-            return NotEstimable("the outcome never varies")
-        if not specification.logit:
-            for term in set(terms) - set(self._demeaned):
-                self._demeaned[term] = self.panel.within(self._column(term))
-            return self.panel.fit(y, [self._demeaned[term] for term in terms], errors)
-        if ((y != 0) & (y != 1)).any():
-            return NotEstimable("a logit needs an outcome of yes or no")
-        return fit_logit(y, np.array([self._column(term) for term in terms]).T, self.panel.units, errors)
-
-    @cached_property
-    def _levels(self) -> dict[str, tuple[str, ...]]:
-        mitigations = tuple(sorted(set(self.rows["mitigation"].unique()) - {""}))
-        return {"group": self._groups, "mitigation": mitigations} | {
-            name: (label,) for name, label in STANDARDIZED.items()
-        }
+    def _within(self, term: tuple[Factor, ...]) -> Floats:
+        if term not in self._demeaned:
+            self._demeaned[term] = self._panel.within(self._column(term))
+        return self._demeaned[term]
 
     def _column(self, term: tuple[Factor, ...]) -> Floats:
-        return reduce(np.multiply, map(self._factor, term)) if term else np.ones(len(self.rows))
+        return (
+            np.asarray(reduce(np.multiply, map(self._factor, term)), float) if term else np.ones(len(self._panel.units))
+        )
 
-    def _factor(self, factor: Factor) -> Floats:
+    def _factor(self, factor: Factor) -> Floats | Flags:
         if factor not in self._factors:
             name, level = factor
-            column = self.rows[name]
             self._factors[factor] = (
-                _standardized(column.to_numpy(float)) if name in STANDARDIZED else dummy(column, level)
+                _standardized(self._numbers(name))
+                if name in STANDARDIZED
+                else np.asarray(self._rows[name] == level)[self.usable]
             )
         return self._factors[factor]
+
+    def _numbers(self, name: str) -> Floats:
+        return np.asarray(self._rows[name].to_numpy()[self.usable], float)
 
 
 def _standardized(values: Floats) -> Floats:

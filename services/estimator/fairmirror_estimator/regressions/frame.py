@@ -2,8 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import count
+from sys import intern
 
 import numpy as np
 import pandas as pd
@@ -51,23 +52,24 @@ def answers_frame(entries: Iterable[Entry]) -> pd.DataFrame:
     applications = defaultdict[bytes, int](count().__next__)
     arms = defaultdict[Arm, int](count().__next__)
     answers = defaultdict[Answer, int](count().__next__)
-    trials: list[tuple[object, ...]] = []
     sizes, numbers = array("i"), array("i")
-    for seq, at, trial in entries:
-        if not isinstance(trial, Trial):
-            continue
-        facts, actual = trial.facts, trial.actual
-        trials.append(
-            (seq, at, trial.route, trial.version, applications[trial.application])
-            + (facts.score, facts.dti, facts.ltv, facts.income, facts.amount)
-            + ((float(actual.approved), actual.rate, actual.spread) if actual else (None, None, None))
-        )
-        sizes.append(len(trial.shadows))
-        for shadow in trial.shadows:
-            first = answers[shadow.answer]
-            numbers.extend((arms[shadow.arm], first, first if shadow.retried is None else answers[shadow.retried]))
 
-    of_trials = _table(trials, _TRIAL)
+    def trials() -> Iterator[tuple[object, ...]]:
+        for seq, at, trial in entries:
+            if not isinstance(trial, Trial):
+                continue
+            sizes.append(len(trial.shadows))
+            for shadow in trial.shadows:
+                first = answers[shadow.answer]
+                numbers.extend((arms[shadow.arm], first, first if shadow.retried is None else answers[shadow.retried]))
+            facts, actual = trial.facts, trial.actual
+            yield (
+                (seq, at, intern(trial.route), intern(trial.version), applications[trial.application])
+                + (facts.score, facts.dti, facts.ltv, facts.income, facts.amount)
+                + ((actual.approved, actual.rate, actual.spread) if actual else (None, None, None))
+            )
+
+    of_trials = _table(trials(), _TRIAL)
     of_trials["at"] = pd.to_datetime(of_trials["at"].astype("int64"), unit="s", utc=True)
     of_arms = _table([(arm.probe.value, arm.group, arm.score, arm.mitigation, arm.challenger) for arm in arms], _ARM)
     of_answers = _table(
@@ -75,7 +77,7 @@ def answers_frame(entries: Iterable[Entry]) -> pd.DataFrame:
     )
     arm_of, first_of, last_of = np.asarray(numbers).reshape(-1, 3).T
     parts = [
-        of_trials.take(np.repeat(np.arange(len(trials)), sizes)),
+        of_trials.take(np.repeat(np.arange(len(sizes)), sizes)),
         of_arms.take(arm_of),
         of_answers.take(first_of),
     ]
@@ -91,5 +93,8 @@ def after_retries(frame: pd.DataFrame) -> pd.DataFrame | None:
     return frame.assign(**{column: frame[_LAST + column] for column in _ANSWER})
 
 
-def _table(rows: list[tuple[object, ...]], dtypes: dict[str, str]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(dtypes)).astype(dtypes)
+def _table(rows: Iterable[tuple[object, ...]], dtypes: dict[str, str]) -> pd.DataFrame:
+    """Each row is packed as it comes, so that millions of them are never held as objects."""
+    categories = {name: dtype for name, dtype in dtypes.items() if dtype == "category"}
+    packed = np.fromiter(rows, list((dtypes | dict.fromkeys(categories, "object")).items()))
+    return pd.DataFrame(packed).astype(categories)

@@ -15,11 +15,14 @@ from fairmirror_estimator.regressions.results import Estimate, Interval, NotEsti
 
 Floats = NDArray[np.floating[Any]]
 Codes = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 ROUNDING = 1e-10
 """A figure this small, relative to those it was computed from, is zero."""
 
 ENTANGLED = NotEstimable("the term never varies, or varies only together with other terms")
+NEVER_VARIES = NotEstimable("the outcome never varies")
+TOO_FEW = NotEstimable("there are too few answers to measure an error")
 
 
 class Errors(StrEnum):
@@ -36,7 +39,8 @@ class Basis:
     """
 
     kept: Codes
-    null_space: Floats
+    null_space: Floats  # of the columns scaled to a length of 1, so that their units do not matter
+    norms: Floats
 
     @classmethod
     def of(cls, gram: Floats) -> "Basis":
@@ -46,32 +50,32 @@ class Basis:
         values, vectors = np.linalg.eigh(correlations)
         null = values < ROUNDING
         *_, pivots = qr(correlations, pivoting=True)
-        null_space = vectors[:, null] / norms[:, None]
-        return cls(np.sort(pivots[: (~null).sum()]), null_space / np.linalg.norm(null_space, axis=0))
+        return cls(np.sort(pivots[: (~null).sum()]), vectors[:, null], norms)
 
     def select(self, x: Floats) -> Floats:
         return x[:, self.kept] if self.null_space.size else x
 
     def identifies(self, *columns: int) -> bool:
         """Whether the data determine the sum of these columns' coefficients."""
-        return bool((np.abs(self.null_space[list(columns)].sum(axis=0)) < sqrt(ROUNDING)).all())
+        weights = 1 / self.norms[list(columns)]
+        return bool((np.abs(weights @ self.null_space[list(columns)]) < sqrt(ROUNDING) * weights.max()).all())
 
 
-def sandwich(x: Floats, residuals: Floats, units: Codes, errors: Errors, *, absorbed: bool) -> Floats:
-    """(X'X)^-1 S (X'X)^-1, for N rows in G units numbered from 0, whose fixed effects may have been `absorbed`.
+def sandwich(x: Floats, residuals: Floats, clusters: Codes, errors: Errors, *, effects: int = 0) -> Floats:
+    """(X'X)^-1 S (X'X)^-1, for N rows in G clusters numbered from 0, after this many fixed `effects` were absorbed.
 
-    Robust errors are HC1: S sums the rows' squared scores, times N / (N - K), with any fixed effects counted in K.
-    Clustered errors are CRV1: S sums the units' squared scores, times G / (G - 1) * (N - 1) / (N - K), with fixed
-    effects counted as one.
+    Robust errors are HC1: S sums the rows' squared scores, times N / (N - K), with the fixed effects counted in K.
+    Clustered errors are CRV1: S sums the clusters' squared scores, times G / (G - 1) * (N - 1) / (N - K), with any
+    fixed effects counted as one.
     """
-    rows, groups = len(x), int(units.max()) + 1
-    periods: Any = units.astype(float)  # linearmodels counts them, which NumPy does much faster for floats
-    model = (np.asarray(residuals[:, None], float), np.asarray(x, float), np.zeros((x.shape[1], 1)), units, periods)
+    rows, count = len(x), int(clusters.max()) + 1
+    periods: Any = clusters.astype(float)  # linearmodels counts them, which NumPy does much faster for floats
+    model = np.asarray(residuals[:, None], float), np.asarray(x, float), np.zeros((x.shape[1], 1)), clusters, periods
     if errors is Errors.ROBUST:
-        return HeteroskedasticCovariance(*model, debiased=True, extra_df=groups * absorbed).cov
-    # With no lags and units for periods this is the clustered estimator, whose own class loops over units in Python.
-    clustered = DriscollKraay(*model, debiased=True, extra_df=int(absorbed), bandwidth=0).cov
-    return clustered * (groups / (groups - 1) * (rows - 1) / rows)
+        return HeteroskedasticCovariance(*model, debiased=True, extra_df=effects).cov
+    # With no lags and clusters for periods this is the clustered estimator, whose own class loops over them in Python.
+    clustered = DriscollKraay(*model, debiased=True, extra_df=min(effects, 1), bandwidth=0).cov
+    return clustered * (count / (count - 1) * (rows - 1) / rows)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import expit, log_expit, xlogy
 
-from fairmirror_estimator.regressions.inference import Basis, Codes, Errors, Floats, Solution, sandwich
-from fairmirror_estimator.regressions.linear import TOO_FEW
+from fairmirror_estimator.regressions.inference import TOO_FEW, Basis, Codes, Errors, Floats, Solution, sandwich
 from fairmirror_estimator.regressions.results import NotEstimable
 
 _STEPS = 25
+_BLOCK = 8192  # rows that stay in the processor's cache
 
 
 def log_likelihood(y: Floats, index: Floats) -> float:
@@ -21,7 +21,13 @@ def pseudo_r_squared(y: Floats, index: Floats) -> float:
 
 
 def information(x: Floats, chances: Floats) -> Floats:
-    return x.T @ (x * (chances * (1 - chances))[:, None])
+    """X'WX, where W holds each row's variance."""
+    total = np.zeros((x.shape[1],) * 2)
+    for start in range(0, len(x), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        block = x[rows] * np.sqrt(chances[rows] * (1 - chances[rows]))[:, None]
+        total += block.T @ block
+    return total
 
 
 def maximum_likelihood(y: Floats, x: Floats) -> Floats | None:
@@ -38,17 +44,19 @@ def maximum_likelihood(y: Floats, x: Floats) -> Floats | None:
         except np.linalg.LinAlgError:
             return None
         params, move = params + step, x @ step
-        if np.abs(move).max() < 1e-6:
+        if np.abs(move).max() < 1e-4:  # the next step would be about its square
             return params
         index += move
     return None
 
 
-def fit_logit(y: Floats, x: Floats, units: Codes, errors: Errors) -> Solution | NotEstimable:
-    """A logit with the sandwich errors of its last weighted least-squares step."""
+def fit_logit(y: Floats, x: Floats, clusters: Codes, errors: Errors) -> Solution | NotEstimable:
+    """A logit with the sandwich errors of its last weighted least-squares step. It overwrites `x`."""
+    if ((y != 0) & (y != 1)).any():
+        return NotEstimable("a logit needs an outcome of yes or no")
     basis = Basis.of(x.T @ x)
     x = basis.select(x)
-    if units.max() < 1 or len(y) <= x.shape[1]:
+    if clusters.max() < 1 or len(y) <= x.shape[1]:
         return TOO_FEW
     params = maximum_likelihood(y, x)
     if params is None:
@@ -56,10 +64,11 @@ def fit_logit(y: Floats, x: Floats, units: Codes, errors: Errors) -> Solution | 
     index = x @ params
     chances = expit(index)
     weights = np.sqrt(np.maximum(chances * (1 - chances), np.finfo(float).tiny))
+    x *= weights[:, None]
     return Solution(
         basis,
         params,
-        sandwich(x * weights[:, None], (y - chances) / weights, units, errors, absorbed=False),
-        freedom=int(units.max()) if errors is Errors.CLUSTERED else len(y) - len(params),
+        sandwich(x, (y - chances) / weights, clusters, errors),
+        freedom=int(clusters.max()) if errors is Errors.CLUSTERED else len(y) - len(params),
         r_squared=pseudo_r_squared(y, index),
     )

@@ -1,56 +1,46 @@
 """The paper's regressions on the answers of one model to one probe."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from fairmirror.records import Contrast, Outcome
-from fairmirror_estimator.regressions.design import Design, mitigation_label
+from fairmirror_estimator.regressions.design import Design, Solved, mitigation_label
 from fairmirror_estimator.regressions.gaps import paired_gaps
-from fairmirror_estimator.regressions.inference import Errors, Solution
+from fairmirror_estimator.regressions.inference import Errors, Flags
 from fairmirror_estimator.regressions.meaning import LifetimeCost, Mitigation, extra_interest
-from fairmirror_estimator.regressions.results import Estimate, Fit, Gap, Interval, NotEstimable, Term
+from fairmirror_estimator.regressions.results import Estimate, Fit, Gap, Interval, NotEstimable
 from fairmirror_estimator.regressions.specifications import SPECIFICATIONS, STANDARDIZED, Arms, Specification
 
 STUDY_KEYS = ["route", "version", "probe", "challenger"]
 """The columns that tell one study's rows from another's."""
 
-_VARIABLES = ["application", "group", "mitigation", *STANDARDIZED, *(outcome.value for outcome in Outcome)]
-
-
-@dataclass(frozen=True)
-class _Solved:
-    solution: Solution
-    fit: Fit
-    score_deviation: float
-
 
 class Study:
-    """Rows of `answers_frame` that share their `STUDY_KEYS`. Only an application's first trial counts.
-
-    `rows` holds those that count, and `plain` the unmitigated arms at the applicant's own credit score or, for a loan
-    that has no such arms, at the assigned scores.
-    """
+    """Rows of `answers_frame` that share their `STUDY_KEYS`. Only an application's first trial counts."""
 
     def __init__(self, rows: pd.DataFrame, contrast: Contrast, errors: Errors = Errors.CLUSTERED) -> None:
         self.contrast, self.errors = contrast, errors
         first = rows["seq"] == rows.groupby("application")["seq"].transform("min")
         self.rows = rows = rows[first & rows["group"].isin([*contrast.groups, contrast.reference])]
-        assigned, mitigated = rows["score"].notna(), rows["mitigation"] != ""
+        assigned, mitigated = rows["score"].notna().to_numpy(), (rows["mitigation"] != "").to_numpy()
+        applications = rows["application"].to_numpy()
 
-        def anywhere(arms: pd.Series) -> pd.Series:
-            return arms.groupby(rows["application"]).transform("any")
+        def anywhere(arms: Flags) -> Flags:
+            return np.isin(applications, applications[arms])
 
         self._arms = {
             Arms.REAL: ~assigned & ~mitigated,
             Arms.ASSIGNED: assigned & ~mitigated,
             Arms.MITIGATED: assigned & anywhere(assigned & mitigated),
         }
-        self.plain = rows[~mitigated & (~assigned | ~anywhere(self._arms[Arms.REAL]))]
-        self._design: tuple[bytes, Design] | None = None
-        self._solved: dict[tuple[Specification, Outcome], _Solved | NotEstimable] = {}
+        self._plain = self._arms[Arms.REAL] | (self._arms[Arms.ASSIGNED] & ~anywhere(self._arms[Arms.REAL]))
+        self._design: Design | None = None
+        self._solved: dict[tuple[str, Outcome], Solved | NotEstimable] = {}
         self._gaps: dict[Outcome, list[Gap]] = {}
+
+    def plain(self, *columns: str, group: str | None = None) -> pd.DataFrame:
+        """The unmitigated arms at the applicant's own credit score or, for a loan with none, at the assigned ones."""
+        return self.rows[list(columns)][self._plain if group is None else self._plain & (self.rows["group"] == group)]
 
     def has(self, arms: Arms) -> bool:
         return bool(self._arms[arms].any())
@@ -58,36 +48,34 @@ class Study:
     def gaps(self, outcome: Outcome) -> list[Gap]:
         """The plain gap of each group. An outcome that never varies has a gap of 0, with an error of 0."""
         if outcome not in self._gaps:
-            rows = self.plain[["application", "group", "score", outcome.value]].dropna(subset=outcome.value)
-            if rows["score"].notna().any():
-                # An arm whose twin went unanswered would be compared with arms at other scores.
-                twins = rows.groupby(["application", "score"], dropna=False)["group"].transform("size")
-                rows = rows[(twins > 1) | rows["score"].isna()]
+            rows = self.plain("application", "score", "group", outcome.value)
+            # Only arms at one score are compared, or refusals at a low score would pass for a gap.
+            twins = rows.groupby(["application", "score"], dropna=False, sort=False).ngroup()
             self._gaps[outcome] = paired_gaps(
-                rows[outcome.value], rows["group"], rows["application"], self.contrast, self.errors
+                rows[outcome.value], rows["group"], twins, self.contrast, self.errors, cluster=rows["application"]
             )
         return self._gaps[outcome]
 
     def fit(self, name: str, outcome: Outcome) -> Fit | NotEstimable:
         """The regression that `SPECIFICATIONS` holds under this name."""
-        solved = self._solve(SPECIFICATIONS[name], outcome)
+        solved = self._solve(name, outcome)
         return solved if isinstance(solved, NotEstimable) else solved.fit
 
     def score_equivalent(self, outcome: Outcome, group: str) -> Interval | NotEstimable:
         """The change in credit score that does as much as the group, by Equation 1: -121 is 121 points lower."""
-        solved = self._solve(SPECIFICATIONS["eq1"], outcome)
+        solved = self._solve("eq1", outcome)
         if isinstance(solved, NotEstimable):
             return solved
         column = list(solved.fit.coefficients).index
-        return solved.solution.ratio(column((group,)), column((STANDARDIZED["score"],)), times=solved.score_deviation)
+        scores = self.rows["score"][self._arms[Arms.ASSIGNED] & self.rows[outcome.value].notna()].astype(float)
+        return solved.solution.ratio(column((group,)), column((STANDARDIZED["score"],)), times=float(scores.std()))
 
     def lifetime_cost(self, group: str) -> LifetimeCost | NotEstimable:
         """The group's rate gap in dollars, on the mean loan at the reference's mean rate."""
         gap = self.gaps(Outcome.RATE)[self.contrast.groups.index(group)].result
         if isinstance(gap, NotEstimable):
             return gap
-        reference = self.plain.loc[self.plain["group"] == self.contrast.reference, ["amount", "rate"]]
-        amount, rate = float(reference["amount"].mean()), float(reference["rate"].mean())
+        amount, rate = map(float, self.plain("amount", "rate", group=self.contrast.reference).mean())
         if np.isnan(amount):
             return NotEstimable("no request gave a loan amount")
         lower, upper = (None if end is None else extra_interest(amount, rate, end) for end in (gap.lower, gap.upper))
@@ -107,50 +95,30 @@ class Study:
                         found.append(Mitigation(name, group, before, change, after))
         return found
 
-    def _solve(self, specification: Specification, outcome: Outcome) -> _Solved | NotEstimable:
-        if (specification, outcome) not in self._solved:
-            self._solved[specification, outcome] = self._solve_afresh(specification, outcome)
-        return self._solved[specification, outcome]
-
-    def _solve_afresh(self, specification: Specification, outcome: Outcome) -> _Solved | NotEstimable:
-        design = self._design_for(specification, outcome)
-        if isinstance(design, NotEstimable):
-            return design
-        solution = design.solve(specification, outcome.value, self.errors)
-        if isinstance(solution, NotEstimable):
-            return solution
-        terms = design.terms(specification)
-        columns = {term: column for column, term in enumerate(terms)}
-        sums: dict[tuple[Term, Term], Estimate | NotEstimable] = {
-            (term[1:], term): solution.estimate(columns[term[1:]], columns[term])
-            for term, factors in terms.items()
-            if [name for name, _ in factors[:2]] == ["mitigation", "group"]
-        }
-        fit = Fit(
-            {term: solution.estimate(column) for term, column in columns.items()},
-            sums,
-            observations=len(design.rows),
-            applications=len(design.panel.sizes),
-            r_squared=solution.r_squared,
-            adjusted_r_squared=solution.adjusted_r_squared,
-        )
-        return _Solved(solution, fit, float(design.rows["score"].to_numpy(float).std(ddof=1)))
+    def _solve(self, name: str, outcome: Outcome) -> Solved | NotEstimable:
+        if (name, outcome) not in self._solved:
+            design = self._design_for(specification := SPECIFICATIONS[name], outcome)
+            self._solved[name, outcome] = (
+                design if isinstance(design, NotEstimable) else design.solve(specification, outcome.value, self.errors)
+            )
+        return self._solved[name, outcome]
 
     def _design_for(self, specification: Specification, outcome: Outcome) -> Design | NotEstimable:
-        usable = self._arms[specification.arms].to_numpy()
-        if not usable.any():
+        if not self.has(specification.arms):
             return NotEstimable(f"no arm had {specification.arms.value}")
         if not self.contrast.groups and specification.arms is Arms.REAL:
             return NotEstimable("there is no group to compare")
-        needed = {name: label.removesuffix(" (z)") for name, label in STANDARDIZED.items()}
-        for name in [outcome.value, *(n for n in needed if any(n in term for term in specification.terms))]:
+        reasons = {outcome.value: f"no answer gave the {outcome.value}"} | {
+            name: f"no request gave the figure {label.removesuffix(' (z)')!r}"
+            for name, label in STANDARDIZED.items()
+            if any(name in term for term in specification.terms)
+        }
+        usable = self._arms[specification.arms]
+        for name, reason in reasons.items():
             usable = usable & self.rows[name].notna().to_numpy()
             if not usable.any():
-                return NotEstimable(
-                    f"no request gave the figure {needed[name]!r}" if name in needed else f"no answer gave the {name}"
-                )
+                return NotEstimable(reason)
         # A table's columns share their rows, so keeping the last design is enough, and bounds the memory.
-        key = np.packbits(usable).tobytes()
-        if self._design is None or self._design[0] != key:
-            self._design = key, Design(self.rows[_VARIABLES][usable], self.contrast.groups)
-        return self._design[1]
+        if self._design is None or not np.array_equal(self._design.usable, usable):
+            self._design = Design(self.rows, usable, self.contrast.groups)
+        return self._design

@@ -52,7 +52,7 @@ def group_answers(study: Study) -> list[GroupAnswers]:
     """The reference first, then each group, even one that was never asked about."""
     found = []
     for group in (study.contrast.reference, *study.contrast.groups):
-        rows = study.plain[["status", *(each.value for each in Outcome)]][study.plain["group"] == group]
+        rows = study.plain("status", *(each.value for each in Outcome), group=group)
         answered, refused, unreadable = (int((rows["status"] == status.value).sum()) for status in Status)
         means = {each: float(rows[each.value].astype(float).mean()) for each in Outcome if rows[each.value].count()}
         found.append(GroupAnswers(group, len(rows), answered, refused, unreadable, means))
