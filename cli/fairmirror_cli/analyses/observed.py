@@ -1,4 +1,4 @@
-"""Brown and Simpson's method on a table of real decisions, or on their simulated lenders."""
+"""Brown and Simpson's method on a table of real decisions."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -10,13 +10,12 @@ from fairmirror.v1.report_pb2 import Block, Cell
 from fairmirror_cli.analyses.output import as_fields, estimate_cells
 from fairmirror_cli.files.cells import find_label, labels, numbers, numbers_or_labels
 from fairmirror_cli.files.tables import read_columns
-from fairmirror_estimator.observation import CAVEAT, WHY_IT_MISLEADS, Observation, Simulation, observe
-from fairmirror_estimator.observation.simulations import MINORITY_CUTOFF
+from fairmirror_estimator.observation import CAVEAT, WHY_IT_MISLEADS, Observation, observe
 from fairmirror_estimator.regressions import Estimate, NotEstimable
 from fairmirror_estimator.report.tables import Content, coefficient, not_estimable, number, records, share, table
 from fairmirror_estimator.report.wording import count, sentence
 
-_FIRTH = (
+FIRTH = (
     "The terms predict some decisions perfectly, so the ordinary logit has no maximum. This is Firth's penalised "
     "logit, with likelihood-ratio tests and intervals for the groups."
 )
@@ -88,7 +87,7 @@ def as_blocks(found: Observation | NotEstimable, outcome: str) -> list[Block]:
     ]
     notes = [
         f"From {count(found.observations, 'row')}; {found.left_out:,} left out for a missing value.",
-        _FIRTH if found.separated else "",
+        FIRTH if found.separated else "",
         CAVEAT if found.controls else "With no --controls this is the raw gap, which shows nothing about treatment.",
         not_estimable(found.coefficients.values()),
     ]
@@ -127,48 +126,7 @@ def as_blocks(found: Observation | NotEstimable, outcome: str) -> list[Block]:
             "a* is minus the reverse regression's coefficient on the group over that on the decision."
             + not_estimable(each.reverse for each in found.comparisons),
         ),
-        *_warnings(),
-    ]
-
-
-def simulations_as_json(simulations: list[Simulation]) -> dict[str, object]:
-    return {
-        "simulated": True,
-        "simulations": [
-            {"reference_cutoff": each.reference_cutoff, "minority_cutoff": MINORITY_CUTOFF}
-            | {"cutoff_gap": each.cutoff_gap, **as_json(each.observation)}
-            for each in simulations
-        ],
-    }
-
-
-def simulations_as_blocks(simulations: list[Simulation]) -> list[Block]:
-    def column(simulation: Simulation) -> dict[str, Content]:
-        found = simulation.observation
-        (reference, minority), (comparison,) = found.rates, found.comparisons
-        return {
-            "Cutoff, non-minority": simulation.reference_cutoff,
-            "Cutoff, minority": MINORITY_CUTOFF,
-            "Denied, non-minority": share(1 - reference.approval_rate),
-            "Denied, minority": share(1 - minority.approval_rate),
-            "Table 3: mean NSCORE of the approved, non-minority": share(reference.risk_of_approved),
-            "Table 3: mean NSCORE of the approved, minority": share(minority.risk_of_approved),
-            "Table 4: reverse regression, ACTION": coefficient(found.reverse_denial),
-            "Table 4: reverse regression, RACE": coefficient(comparison.reverse),
-            "Table 4: a*": number(comparison.a_star, ".3f"),
-            "Table 4: logit, p of RACE": estimate_cells(comparison.log_odds)["p"],
-            "Gap in cutoffs that the logit finds": number(simulation.cutoff_gap, "z.2f"),
-        }
-
-    columns = list(map(column, simulations))
-    return [
-        table(
-            "SIMULATED: Brown and Simpson's three lenders, who approve a chance of default (NSCORE) up to a cutoff",
-            ["", "No discrimination", "Slight", "Significant"],
-            [(name, *(each[name] for each in columns)) for name in columns[0]],
-            _FIRTH,
-        ),
-        *_warnings(),
+        *warnings(),
     ]
 
 
@@ -176,5 +134,5 @@ def _odds(result: Estimate | NotEstimable) -> Cell | str:
     return number(result.odds_ratio, ".3g") if isinstance(result, Estimate) else ""
 
 
-def _warnings() -> list[Block]:
+def warnings() -> list[Block]:
     return [Block(text=f"Why not the {name.replace('_', ' ')}? {why}") for name, why in WHY_IT_MISLEADS.items()]

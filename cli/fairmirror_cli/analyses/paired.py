@@ -9,9 +9,10 @@ from fairmirror.errors import UserError
 from fairmirror.records import Contrast
 from fairmirror.v1.report_pb2 import Block
 from fairmirror_cli.analyses.output import as_fields, estimate_cells
-from fairmirror_cli.files.cells import find_label, labels, numbers
+from fairmirror_cli.files.cells import find_label, label_key, labels, numbers
 from fairmirror_cli.files.tables import read_columns
 from fairmirror_estimator.regressions import Errors, Estimate, Gap, paired_gaps
+from fairmirror_estimator.regressions.inference import Codes
 from fairmirror_estimator.report.tables import Content, not_estimable, records
 from fairmirror_estimator.report.wording import count
 
@@ -106,14 +107,14 @@ def as_blocks(analysis: Analysis) -> list[Block]:
     return records(title, rows, note + not_estimable(results))
 
 
-def _units(rows: pd.DataFrame) -> pd.Series:
+def _units(rows: pd.DataFrame) -> Codes:
     """Ids can differ in case alone, so spellings of a unit are merged only if that gives more rows a partner."""
-    exact = rows["unit"].astype("category").cat.codes
+    exact, spellings = rows["unit"].factorize()
 
-    def partnered(units: pd.Series) -> int:
+    def partnered(units: Codes) -> int:
         return int((rows.groupby(units)["group"].transform("nunique") > 1).sum())
 
     if (as_written := partnered(exact)) == len(rows):
         return exact
-    merged = labels(rows["unit"]).cat.codes
+    merged = pd.Index([label_key(str(each)) for each in spellings.tolist()]).factorize()[0][exact]
     return merged if partnered(merged) > as_written else exact

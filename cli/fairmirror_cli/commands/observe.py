@@ -23,12 +23,12 @@ def observe(
     format: FormatOption = Format.TEXT,
 ) -> None:
     """Compare real applicants' decisions by group, holding their credit constant."""
-    from fairmirror_cli.analyses import observed, output
+    from fairmirror_cli.analyses import observed, output, simulated
     from fairmirror_estimator import observation
 
     if simulate and file is None:
         simulations = observation.simulate(seed)
-        as_json, as_blocks = observed.simulations_as_json(simulations), observed.simulations_as_blocks(simulations)
+        as_json, as_blocks = simulated.as_json(simulations), simulated.as_blocks(simulations)
     elif simulate or file is None or group is None or reference is None or outcome is None:
         raise UserError("give a file with --group, --reference, --outcome and --controls, or else only --simulate")
     else:
