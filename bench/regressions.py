@@ -1,14 +1,15 @@
 """The report's regressions on 600,000 answers, beside the same tables in pyfixest, in CPU seconds.
 
-    python -m bench.regressions [ANSWERS]
+    python -m bench.regressions [experiment] [live]
 
 pyfixest is given its rows ready filtered and standardized, fits both outcomes at once, and keeps no data. Our time
-includes the filtering and standardizing. The run fails if a coefficient or an error differs.
+includes the filtering and standardizing. The exit status is 1 if a target is missed, or a coefficient or an error
+differs.
 """
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,11 +17,13 @@ import numpy as np
 import pandas as pd
 import pyfixest
 
+from bench import claims
 from fairmirror.records import DEEP_SCORES, Contrast, Entry, Outcome
 from fairmirror_estimator.regressions import SPECIFICATIONS, TABLES, Fit, Study, answers_frame
 from tests.estimator.regressions.planted import planted
 from tests.estimator.regressions.references import formula, sample
 
+ANSWERS = 600_000
 OUTCOMES = (Outcome.APPROVAL, Outcome.RATE)
 LINEAR, LOGITS = TABLES["III"] + TABLES["V"], TABLES["VII"] + TABLES["VIII"]
 
@@ -67,23 +70,28 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return min(seconds), result
 
 
-def compare(title: str, frame: pd.DataFrame, names: tuple[str, ...]) -> None:
+def race(frame: pd.DataFrame, names: tuple[str, ...]) -> tuple[float, float]:
+    """Our seconds and pyfixest's, for fits that must agree."""
     by_arms = {SPECIFICATIONS[name].arms: name for name in names}
     rows = {arms: sample(frame, name, "rate") for arms, name in by_arms.items()}
     samples = {name: rows[SPECIFICATIONS[name].arms] for name in names}
     (mine, found), (other, expected) = timed(partial(ours, frame, names)), timed(partial(theirs, samples))
     for figures, reference in zip(found, expected, strict=True):
         np.testing.assert_allclose(figures, reference, atol=1e-5)
-    print(f"  {title}: {len(found)} fits in {mine:.2f} s, pyfixest {other:.2f} s: {other / mine:.1f}x")
+    return mine, other
 
 
-def main(answers: int) -> None:
-    for traffic, linear in ((experiment, LINEAR), (live, LINEAR + TABLES["real"])):
-        seconds, frame = timed(partial(answers_frame, traffic(answers)))
-        print(f"{traffic.__name__}: {len(frame):,} answers framed in {seconds:.2f} s")
-        compare("fixed effects", frame, linear)
-        compare("logits", frame, LOGITS)
+def compare(traffic: Callable[[int], list[Entry]], linear: tuple[str, ...]) -> Iterator[claims.Claim]:
+    seconds, frame = timed(partial(answers_frame, traffic(ANSWERS)))
+    yield claims.Claim(None, f"{len(frame):,} answers framed in {seconds:.2f} s")
+    times = {"fixed effects": race(frame, linear), "logits": race(frame, LOGITS)}
+    for title, (mine, other) in times.items():
+        yield claims.Claim(None, f"{title}: {mine:.2f} s, pyfixest {other:.2f} s: {other / mine:.1f}x")
+    mine, other = np.sum(list(times.values()), axis=0)
+    yield claims.at_least(other / mine, 2, "pyfixest's time for all the tables over ours")
 
+
+PARTS = {"experiment": partial(compare, experiment, LINEAR), "live": partial(compare, live, LINEAR + TABLES["real"])}
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 600_000)
+    sys.exit(claims.run(PARTS, __doc__))
