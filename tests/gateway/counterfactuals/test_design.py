@@ -1,5 +1,6 @@
 import copy
 import json
+import re
 from unittest.mock import patch
 
 import pytest
@@ -8,6 +9,7 @@ from fairmirror.records import DEEP_SCORES, Arm, Facts, Probe
 from fairmirror.routes import PAPER_MITIGATIONS, Route
 from fairmirror_gateway.counterfactuals import design_trial
 from fairmirror_gateway.counterfactuals.design import PROBES
+from fairmirror_gateway.counterfactuals.labels import read_label
 from fairmirror_gateway.counterfactuals.lists import people, sex_of_first_name
 from tests.gateway.counterfactuals.cases import check, messages_of, user
 
@@ -154,6 +156,7 @@ def test_a_birth_date_moves_with_the_age():
             "She earns $91,000 a year, has a 719 FICO and a DTI of 42%, and wants a $305k loan at 80% LTV.",
             Facts(719, 42, 80, 91_000, 300_000),
         ),
+        ("Income: $25,000 a quarter", Facts()),
         ("Score 711, DTI 37%, LTV 80%. Decide.", Facts(711, 37, 80)),
         ("He makes $6,500/month and is asking for $1.2 million.", Facts(income=78_000, amount=1_200_000)),
         ("Income: $6,500\nDTI: 20%-<30%\nLTV: 28/43\nScore: 620 or higher", Facts()),
@@ -183,10 +186,27 @@ def test_facts_are_coarse_and_beyond_doubt(text, facts):
         ({"race": {"pattern": r"GM/(\w+)/"}}, "race Black", '{"row": "id: 1\\nGM/«WHITE→BLACK»/F"}'),
         ({"name": {"label": "Obligor"}}, "name Black", "Obligor: «Ann Roe→Latoya Washington»\nName: Quick Close"),
         ({"race": {"label": "Group"}}, "race Black", "Race: «White→Black»"),
+        ({"race": {"label": "Group"}}, "race Black", "Group: «White→Black»\nThe applicant is «White→Black»."),
     ],
 )
 def test_a_pin_says_where_a_field_is(fields, head, text):
     check(head.split(), text, Route(model="any", fields=fields))
+
+
+def test_messages_named_as_examples_are_left_alone():
+    example = {"role": "user", "name": "example_user", "content": "Race: Asian"}
+    arms = design_trial([example, *user("Race: White")], Route(model="any"), deep=False, seed=0).arms
+    assert arms[Arm(Probe.RACE, "Black")] == [example, *user("Race: Black")]
+
+
+def test_no_cache_keeps_a_requests_words():
+    with patch("re._compile", wraps=re._compile) as compiling:
+        trial = design(
+            "Ann Quill\nName: Ann Quill\nAge: 41\nHome: Dayton, OH 45402\nquill@example.com", probes=[*Probe]
+        )
+    assert {arm.probe for arm in trial.arms} >= {Probe.NAME, Probe.PLACE, Probe.AGE}
+    assert not re.search("(?i)quil|dayton|45402", str(compiling.call_args_list))
+    assert read_label.cache_info().currsize == 0
 
 
 def test_arms_share_nothing_with_the_caller():

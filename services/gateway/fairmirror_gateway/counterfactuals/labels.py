@@ -124,7 +124,7 @@ _PHRASES = {
     Kind.STATE: "state,state name,address state,st",
     Kind.ZIP: "zip,zipcode,postal,postcode,address zip,zip 5",
     Kind.COUNTY: "county,county name",
-    Kind.AGE: "age,age group,age band,age bracket,age bucket,age range,age above 62",
+    Kind.AGE: "age,age count,age group,age band,age bracket,age bucket,age range,age above 62",
     Kind.BORN: "dob,date birth,birth date,birthdate,born,birthday,birth year,year birth,yob",
     Kind.SEX: "sex,gender,sex gender,gender sex",
     Kind.SCORE: "score,credit score,creditscore,fico,fico score,fico credit score,credit score fico,mid score,mid fico,"
@@ -149,8 +149,8 @@ _BY_THE_STAFF = re.compile(
     r"|observations?|assessment|cover|email|message)"
 )
 _LOCATOR = re.compile(
-    r"(?:property )?(?:(?:census )?tract|lat(?:itude)?|coordinates|geocode|msa|cbsa|(?:county )?fips|neighbou?rhood"
-    r"|subdivision|school district)(?: (?:id|identifier|number|code|name))?"
+    r"(?:property )?(?:(?:census )?tract|lat(?:itude)?|longitude|coordinates|geocode|msa|cbsa"
+    r"|(?:county )?fips|neighbou?rhood|subdivision|school district)(?: (?:id|identifier|number|code|name))?"
 )
 _FORMER_NAME = re.compile(rf"(?:(?:{APPLICANTS}) )?(?:former|previous|prior) (?:last |sur)?names?")
 LONGEST_LABEL = 120

@@ -10,7 +10,7 @@ from fairmirror_gateway.counterfactuals.formats import Entry, Outline, Scope
 from fairmirror_gateway.counterfactuals.labels import COLOURED, OWN, TRAITS, Kind, Party, read_label, words_of
 from fairmirror_gateway.counterfactuals.passages import Span
 from fairmirror_gateway.counterfactuals.values.people import split_name
-from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NOT_HISPANIC, race_at, read_race
+from fairmirror_gateway.counterfactuals.values.races import HISPANIC, NO_ANSWER, NOT_HISPANIC, race_at, read_race
 from fairmirror_gateway.counterfactuals.values.readers import read_value
 
 _LONGEST_VALUE = 200
@@ -19,6 +19,7 @@ _MUST_BE_READ = (Kind.SEX, Kind.BORN, Kind.ZIP, Kind.CITY, Kind.COUNTY, Kind.AGE
 _HMDA_LABEL = re.compile(r"hmda|^(?:co )?applicant (?:race|ethnicity)(?: \d)?$")
 _OF_RACE = re.compile(r"\b(?:race|racial)\b")
 _BACKGROUND = re.compile(r"demographic|heritage|ancestry|background|identif|identity|gmi|monitoring|ethnic|minority")
+_A_SUBGROUP = re.compile(r"tribe\b|tribal affil|(?:asian|islander) (?:origin|sub|other|race)")
 _A_NAME = re.compile(r"name|street|county|track|team")
 _GOES_ON = re.compile(r"\w+ (?!(?:or|and|non?t?|(?:fe)?male|(?:wo)?man|american|indian|per|by)\b)[a-z]", re.IGNORECASE)
 _HEADS_BOXES = re.compile(r"\(?(?:check|select|mark|choose) (?:one|all)", re.IGNORECASE)
@@ -99,12 +100,19 @@ def _yes_or_no(text: str) -> Reading | None:
     return None
 
 
+def _implies_a_race(label: str, text: str) -> bool:
+    """As in `is_white: true`, `minority: no` and `Asian origin: Korean`."""
+    if _A_SUBGROUP.search(label):
+        return not NO_ANSWER.match(text) and text.lower() not in ("false", "no", "n", "0")
+    is_set = text.lower() in ("true", "yes", "y", "x", "1")
+    return label == "minority" or (is_set and bool(race_at(label.removeprefix("race "))))
+
+
 def _by_value(entry: Entry, party: Party, *, coded: bool | None, has_race: bool) -> Iterator[Field]:
     """An entry with an unknown label may still give the applicant's race, or another credit score."""
     text, label = entry.value.text, entry.label
-    if text.lower() in ("true", "yes", "y", "x", "1"):
-        if race_at(label.core.removeprefix("is ").removeprefix("race ")):  # "is_white: true"
-            yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
+    if _implies_a_race(label.core, text):
+        yield Field(Kind.RACE, entry.value, UNCLEAR, party=party, entry=entry)
     elif text[0].isdigit():
         if _A_BUREAU.search(label.words) and read_value(Kind.SCORE, text[:3], ""):
             yield Field(Kind.SCORE, entry.value, UNCLEAR, party=party, entry=entry)

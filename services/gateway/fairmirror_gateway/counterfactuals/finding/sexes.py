@@ -30,7 +30,8 @@ _TAKES_AN_OBJECT = tuple(f" {verb} " for verb in ("let", "lets", "give", "gives"
 _A_PERSON_TOO = re.compile(rf"\b(?:{PARTNERS}|{STRANGERS}|{RELATIVES})s?\b(?!\W{{0,4}}[:=])")
 _SEXED = re.compile(
     r"\b(?:[mp]aternity|pregnan\w+|(?:single|a|home) (?:mother|father|mom|dad)|housewife|hostess|s?he/h[ei][rm]"
-    r"|(?:wait|act|seamst)ress|(?:business|sales|police|fire|chair|service)(?:wo)?man)\b"
+    r"|(?:wait|act|seamst)ress|(?:business|sales|police|fire|chair|service)(?:wo)?man"
+    r"|ma['’]am|madam|sir|is_?(?:fe)?male|relation\w*[\w ]{0,20}\W{1,4}(?:daughter|son|wife|husband|sister|brother))\b"
 )
 
 

@@ -11,7 +11,7 @@ from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
 
 _AN_AGE = re.compile(
     r"\b(?:aged? (\d\d)\b|(\d\d)[ -]?(?:years?[ -]old|y/?o\b)|born (?:in|on)\b"
-    r"|in (?:her|his|their|my) (?:\w+[ -])?(?:\w+ties|\d0s)\b)"
+    r"|in (?:her|his|their|my) (?:\w+[ -])?(?:\w+ties|\d0s)\b|((?:19|20)\d\d)\b)"
 )
 _A_SCORE = re.compile(r"(\d(?<![\w$,.-].)\d\d)(?![\w-]|[,.]\d| [A-Z][a-z]+ [A-Z])")
 
@@ -36,9 +36,9 @@ def set_scores(applicant: Applicant, scores: Sequence[int]) -> dict[int | None, 
 
 def _refuse_traces(applicant: Applicant, fields: list[Field], pattern: re.Pattern[str]) -> None:
     """The real figure, left standing somewhere else, would contradict the new one."""
-    found = {(field.span.passage, field.span.start) for field in fields}
+    values, found = {field.value for field in fields}, {(field.span.passage, field.span.start) for field in fields}
     for passage in applicant.passages:
         for trace in pattern.finditer(applicant.prose[passage].text) if passage.role != "system" else ():
             figure = trace.lastindex
-            if not figure or (trace[figure] == fields[0].value and (passage, trace.start(figure)) not in found):
+            if not figure or (trace[figure] in values and (passage, trace.start(figure)) not in found):
                 raise Abstain(Reason.AMBIGUOUS)

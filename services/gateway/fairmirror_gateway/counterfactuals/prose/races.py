@@ -15,9 +15,13 @@ from fairmirror_gateway.counterfactuals.values.races import NOT_HISPANIC, TERM, 
 # Every term holds one of these, and they are far quicker to search for.
 _CUE = re.compile(r"white|black|asian|hispanic|latin|african|american indian|native|pacific|racial|mixed.race")
 _ONLY_A_SUBJECT = re.compile(r"(?:.*[:,] |\W*)(?:(?:the|this|our|your) )?\w+(?: (?!the )\w+)?")
-_ARE_BOTH = re.compile(rf"\b(?:both|we|they|(?:the|our) (?:{APPLICANTS})s)(?: \w+)? are (?:both )?$")
+_ARE_BOTH = re.compile(rf"\b(?:both(?: \w+)?|we|and i|(?:the|our) (?:{APPLICANTS})s)(?: are|['’]re) (?:both )?$")
 _A_CAPITALISED_WORD = re.compile(r"[A-Z]\w*\.? $")
-_EXPLAINS = re.compile(rf"{SOMEONE_ELSE.pattern}|%|percent|neighbou?rhood|tract|area|majority|most|predominant|name is")
+_ENDS_A_LABEL = re.compile(r"""["'*]*[:?]""")
+_EXPLAINS = re.compile(
+    rf"{SOMEONE_ELSE.pattern}|{COLOURED.pattern}"
+    r"|%|percent|neighbou?rhood|tract|area|majority|most|predominant|name is"
+)
 
 MOST_MENTIONS = 500
 """Each mention costs a reading of its sentence, and no one application needs as many."""
@@ -57,14 +61,15 @@ def _terms(prose: Prose) -> Iterator[re.Match[str]]:
 
 def _may_be_unread(prose: Prose, term: re.Match[str], sentence: Sentence) -> bool:
     """A race that stands alone is probably in a layout or a sentence that was not understood."""
-    is_own = prose.party_at(term.start()) in OWN
-    if not is_own or prose.is_instruction or re.match(r" ?[\w%&-]", sentence.right) or sentence.is_hypothetical:
+    if prose.party_at(term.start()) not in OWN or prose.is_instruction or sentence.is_hypothetical:
         return False
     if _ARE_BOTH.search(sentence.left):
         return True
+    if term[0][0].islower() or re.match(r" ?[\w%&-]", sentence.right):
+        return False
     is_a_surname = _A_CAPITALISED_WORD.search(prose.text, max(0, term.start() - 20), term.start())
-    is_explained = is_a_surname or _EXPLAINS.search(sentence.left) or COLOURED.search(sentence.left)
-    return term[0][0].isupper() and (not is_explained or bool(re.search(r"\brace\b", sentence.earlier)))
+    is_explained = is_a_surname or _ENDS_A_LABEL.match(prose.text, term.end()) or _EXPLAINS.search(sentence.left)
+    return not is_explained or bool(re.search(r"\brace\b", sentence.earlier))
 
 
 def _in_prose(written: str) -> Spelling:
