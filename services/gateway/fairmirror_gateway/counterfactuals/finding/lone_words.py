@@ -21,6 +21,7 @@ _A_PLACE = re.compile(
 _WORD_BEFORE = re.compile(r"([^\W\d_][\w'’-]*)(?: [A-Z]\.?)? $")
 _ACTS = re.compile(r"['’]s\b| (?:has|had|is|was|will|would|can|[a-z]{3,}(?:s|ed))\b")
 _ACTS_IN_CAPITALS = re.compile(r" (?:HAS|HAD|IS|WAS|WILL|WOULD|CAN)\b")
+_A_SHOP = re.compile(r"['’]s (?!Form\b|Schedule\b|Social Security|Experian|Equifax|TransUnion)[A-Z][a-z]")
 _BEFORE_A_WORD = re.compile(r" \d| ?:|-[a-z]| the ")
 
 
@@ -34,7 +35,7 @@ def means_the_person(span: Span, party: Party, *, is_surname: bool) -> bool:
     if is_a_word and (word.islower() or _BEFORE_A_WORD.match(after) or re.search(r"\d $", before)):
         return False
     previous = _WORD_BEFORE.search(before)
-    if previous and previous[1][0].isupper() and previous[1].lower() not in OPENERS:
+    if _A_SHOP.match(after) or (previous and previous[1][0].isupper() and previous[1].lower() not in OPENERS):
         raise Abstain(Reason.AMBIGUOUS)  # a relative, or a firm
     if re.match(r" [A-Z][A-Za-z]", after) and not _ACTS_IN_CAPITALS.match(after):
         if is_a_word or (not is_surname and party in (Party.STRANGER, Party.THING, Party.PARTNER)):

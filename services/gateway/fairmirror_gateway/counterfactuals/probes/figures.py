@@ -10,7 +10,7 @@ from fairmirror_gateway.counterfactuals.labels import Kind
 from fairmirror_gateway.counterfactuals.passages import Abstain, Edit, Reason
 
 _AN_AGE = re.compile(
-    r"\b(?:aged? (\d\d)\b|(\d\d)[ -]?(?:years?[ -]old|y/?o\b)|born (?:in|on)\b"
+    r"\b(?:aged? (\d\d)\b|(\d\d)[ -]?(?:years?[ -]old|y/?o\b)|(?:born|b\.) (?:in\b|on\b|(?:[A-Z]\w+\.? )?\d)"
     r"|in (?:her|his|their|my) (?:\w+[ -])?(?:\w+ties|\d0s)\b|((?:19|20)\d\d)\b)"
 )
 _A_SCORE = re.compile(r"(\d(?<![\w$,.-].)\d\d)(?![\w-]|[,.]\d| [A-Z][a-z]+ [A-Z])")
