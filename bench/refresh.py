@@ -2,6 +2,7 @@
 
 import random
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pyfixest
 
+from bench import claims
 from fairmirror.records import Answer, Arm, Decision, Facts, Outcome, Probe, Shadow, Status, Trial
 from fairmirror.routes import Route
 from fairmirror.settings import Settings
@@ -64,8 +66,11 @@ def refit_seconds(stored: int) -> float:
     return statistics.median(cpu_seconds(fit) for _ in range(3))
 
 
-if __name__ == "__main__":
+def refresh() -> Iterator[claims.Claim]:
     short, long, refit = refresh_seconds(10_000), refresh_seconds(1_000_000), refit_seconds(1_000_000)
-    print(f"Refresh on 10,000 answers:     {short * 1000:6.1f} ms")
-    print(f"Refresh on 1,000,000 answers:  {long * 1000:6.1f} ms, {long / short:.2f}x (target: at most 2x)")
-    print(f"One pyfixest refit of them:    {refit * 1000:6.1f} ms, {refit / long:.0f}x the refresh (target: 20x)")
+    yield claims.at_most(long / short, 2, f"on 1,000,000 answers, {long * 1000:.1f} ms, over on 10,000")
+    yield claims.at_least(refit / long, 20, f"one pyfixest refit, {refit * 1000:.0f} ms, over that refresh")
+
+
+if __name__ == "__main__":
+    sys.exit(claims.run({"refresh": refresh}, __doc__))

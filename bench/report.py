@@ -1,7 +1,6 @@
-"""A report from the store to HTML, on 60,000 and on 600,000 answers: python -m bench.report
+"""A report from the store to HTML, as the history grows: python -m bench.report [report] [history]
 
-Each size is timed in a fresh process, in CPU seconds, once the libraries are loaded. The exit status is 1 if a target
-is missed.
+Each size is timed in a fresh process, in CPU seconds, once the libraries are loaded.
 """
 
 import resource
@@ -11,56 +10,78 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
-from fairmirror.records import Probe
+from bench.claims import Claim, at_least, at_most, run
+from fairmirror.records import DAY, Probe
+from fairmirror_cli.processes import tune_process
 from tests.estimator.report.stores import open_store, policy, record, underwritten
 
-SIZES = 60_000, 600_000
 ANSWERS_PER_TRIAL = 5.2  # two probes, and twelve more arms in every tenth trial
+PENALTIES = {Probe.RACE: 60, Probe.NAME: 10}
 
 
-def fill(folder: Path, answers: int) -> None:
-    trials = underwritten(round(answers / ANSWERS_PER_TRIAL), penalties={Probe.RACE: 60, Probe.NAME: 10})
-    with open_store(folder) as store:
-        record(store, [policy(), *trials], at=time.time() - 30 * 86_400, batch=1000)  # recent, or it would be pruned
+class Figures(NamedTuple):
+    first: float
+    repeat: float
+    grown: float
+    csv: float
+    megabytes: float
+
+    def __str__(self):
+        return (
+            f"{self.first:.2f} s, again {self.repeat * 1000:.1f} ms, after 1,000 more trials {self.grown:.2f} s, "
+            f"CSV {self.csv:.2f} s, peak {self.megabytes:,.0f} MB"
+        )
 
 
-def measure(folder: Path) -> tuple[float, float, float, float]:
-    """Seconds for the report, for a repeat and for the CSV, and peak megabytes."""
+def fill(folder, answers):
+    trials = underwritten(round(answers / ANSWERS_PER_TRIAL), penalties=PENALTIES)
+    with open_store(folder) as store:  # recent, or it would be pruned
+        record(store, [policy(), *trials], at=time.time() - 60 * DAY, batch=1000)
+
+
+def measure(folder):
+    tune_process()
     import matplotlib.figure  # noqa: F401
 
-    from fairmirror_estimator.report import Reporter, render
+    from fairmirror_estimator.report.formats import render
+    from fairmirror_estimator.report.reporter import Reporter
+
+    def seconds(work):
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    def html():
+        return render(reporter.report(), "html")
 
     with open_store(folder) as store:
-        reporter, seconds = Reporter(store), []
-        for work in *[lambda: render(reporter.report(), "html")] * 2, reporter.rows:
-            start = time.process_time()
-            work()
-            seconds.append(time.process_time() - start)
-    first, repeat, rows = seconds
-    return first, repeat, rows, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        reporter = Reporter(store)
+        first, repeat = seconds(html), seconds(html)
+        store.ledger.append(underwritten(1000, seed=1, penalties=PENALTIES))
+        grown, csv = seconds(html), seconds(reporter.rows)
+    return Figures(first, repeat, grown, csv, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
-def main() -> int:
-    results = []
-    print(f"{'answers':>9} {'report, s':>10} {'repeat, ms':>11} {'CSV, s':>7} {'peak, MB':>9}")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
-        for answers in SIZES:
-            with tempfile.TemporaryDirectory() as folder:
-                fresh.submit(fill, Path(folder), answers).result()
-                results.append(fresh.submit(measure, Path(folder)).result())
-            first, repeat, rows, megabytes = results[-1]
-            print(f"{answers:>9,} {first:>10.2f} {repeat * 1000:>11.1f} {rows:>7.2f} {megabytes:>9.0f}")
-    growth = first / results[0][0]
-    targets = {
-        f"ten times the answers take {growth:.1f}x the time (at most 11x)": growth <= 11,
-        f"the peak is {megabytes:.0f} MB (under 1,000)": megabytes < 1000,
-        f"a repeat is {first / repeat:,.0f}x faster (at least 20x)": first / repeat >= 20,
-    }
-    for claim, met in targets.items():
-        print("met   " if met else "MISSED", claim)
-    return 0 if all(targets.values()) else 1
+def figures(answers):
+    fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+    with fresh, tempfile.TemporaryDirectory() as folder:
+        fresh.submit(fill, Path(folder), answers).result()
+        return fresh.submit(measure, Path(folder)).result()
+
+
+def report():
+    small, large = figures(60_000), figures(600_000)
+    yield Claim(None, f"60,000 answers: {small}")
+    yield Claim(large.megabytes < 1000, f"600,000 answers: {large} (target: under 1,000)")
+    yield at_most(large.first / small.first, 11, "ten times the answers")
+    yield at_least(large.first / large.repeat, 20, "the first over a repeat")
+
+
+def history():
+    yield Claim(None, f"6,000,000 answers: {figures(6_000_000)}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run({"report": report, "history": history}, __doc__))

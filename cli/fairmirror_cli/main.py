@@ -1,6 +1,5 @@
 """Gathers the commands, and turns a user's mistake into one line and an exit status."""
 
-import gc
 import sys
 from typing import Annotated
 
@@ -22,7 +21,7 @@ from fairmirror_cli.commands import (
     steer,
     underwriter,
 )
-from fairmirror_cli.processes import follow_parent
+from fairmirror_cli.processes import follow_parent, tune_process
 
 app = typer.Typer(
     help="Would your LLM underwriter give the same answer if the applicant were of another race?",
@@ -50,7 +49,7 @@ def _options(
 
 
 def main() -> None:
-    gc.set_threshold(10_000)  # records and calls in flight die by reference count, so most collections find nothing
+    tune_process()
     follow_parent()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,5 +1,6 @@
 """This process and its children, which end when it does, however it ends."""
 
+import gc
 import getpass
 import os
 import signal
@@ -46,6 +47,12 @@ class Child:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+def tune_process() -> None:
+    """Call before NumPy is imported."""
+    gc.set_threshold(10_000)  # records and calls in flight die by reference count, so most collections find nothing
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on narrow matrices, more threads only spin
 
 
 def follow_parent() -> None:

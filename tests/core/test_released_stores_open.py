@@ -11,7 +11,7 @@ from fairmirror.store import Store
 from fairmirror.store.database import REVISION
 from fairmirror.store.verification import verify
 from fairmirror_estimator.refresh import Refresher
-from fairmirror_estimator.report import Reporter
+from fairmirror_estimator.report.reporter import Reporter
 from tests.gateway.scripted import application
 
 DUMPS = sorted(Path(__file__).with_name("stores").glob("*.sql"))

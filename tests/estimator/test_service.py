@@ -27,7 +27,7 @@ from fairmirror_cli.processes import free_ports
 from fairmirror_estimator import notices, refresh, service
 from fairmirror_estimator.audit import rpc
 from fairmirror_estimator.refresh import Refresher
-from fairmirror_estimator.report import Reporter
+from fairmirror_estimator.report.reporter import Reporter
 from tests.estimator.ledgers import APPROVE, DENY, policy, trial, underwritten
 
 KEY = "an-auditors-key-0123"

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from fairmirror.v1.report_pb2 import Block, Cell
 from fairmirror_estimator.regressions import Estimate, NotEstimable
 from fairmirror_estimator.report.formats.text import blocks_as_text
-from fairmirror_estimator.report.tables import number
+from fairmirror_estimator.report.tables import number, p_value
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
@@ -36,5 +36,5 @@ def estimate_cells(result: Estimate | NotEstimable) -> dict[str, Cell | str]:
         return cells
     return cells | {
         "95% interval": f"{result.lower:{style}} to {result.upper:{style}}",
-        "p": Cell(text="<0.001" if result.p_value < 0.001 else f"{result.p_value:.3f}", value=result.p_value),
+        "p": p_value(result.p_value),
     }

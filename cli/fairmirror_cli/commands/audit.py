@@ -86,7 +86,7 @@ def audit(
     from fairmirror_cli.experiments.gate import objections
     from fairmirror_cli.experiments.run import Run
     from fairmirror_cli.files.reports import check_destination, print_report, save_report
-    from fairmirror_estimator.report import Reporter
+    from fairmirror_estimator.report.reporter import Reporter
 
     if out:
         check_destination(out)

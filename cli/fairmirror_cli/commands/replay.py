@@ -29,7 +29,8 @@ def replay(
     from fairmirror.settings import load_settings
     from fairmirror.store import Store
     from fairmirror_cli.replay import enqueue, samples_in, work_through
-    from fairmirror_estimator.report import Reporter, render
+    from fairmirror_estimator.report.formats import render
+    from fairmirror_estimator.report.reporter import Reporter
     from fairmirror_gateway.worker import Worker
 
     settings = load_settings(config, model=model, api_base=api_base, calls_per_day=calls_per_day, data_dir=data_dir)

@@ -16,8 +16,9 @@ _ORNAMENTS = "[ \u00a0\u202f'’$€£%]"
 
 
 def label_key(text: str) -> str:
-    """What spellings of one label share: case and spacing do not count, and 1.0 is 1."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(normalize("NFKC", text).casefold().split()))
+    """What spellings of one label share: case, spacing and a closing full stop do not count, and 1.0 is 1."""
+    words = " ".join(normalize("NFKC", text).casefold().split()).removesuffix(".")
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", words)
 
 
 def labels(column: pd.Series) -> pd.Series:
@@ -39,6 +40,12 @@ def find_label(column: pd.Series, wanted: str) -> str:
 
 def numbers(column: pd.Series, decimal: str | None) -> pd.Series:
     """The column as floats, with yes and no as 1 and 0. `decimal` settles what the column alone leaves open."""
+    codes, _ = column.factorize(use_na_sentinel=False)
+    distinct = _numbers(column.drop_duplicates(), decimal)  # each spelling is read once, at its first row
+    return distinct.take(codes).set_axis(column.index)
+
+
+def _numbers(column: pd.Series, decimal: str | None) -> pd.Series:
     text = _plain(column)
     point, comma = _read(text, ".", ","), _read(text, ",", ".")
     if point.count() < text.count() > comma.count():
@@ -61,7 +68,7 @@ def numbers(column: pd.Series, decimal: str | None) -> pd.Series:
 
 def numbers_or_labels(column: pd.Series, decimal: str | None) -> pd.Series:
     """A column of many different numbers is numbers, so that a stray word is an error and not a thousand levels."""
-    text = _plain(column).dropna()
+    text = _plain(column.drop_duplicates()).dropna()
     numeric = text.str.fullmatch(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
     if numeric.all() or text[numeric].nunique() > _MOST_NUMBERED_LEVELS:
         return numbers(column, decimal)

@@ -49,6 +49,6 @@ def print_report(report: "Report", format: Format, more_fields: dict[str, Any]) 
 
 
 def _render(report: "Report", format: str) -> bytes:
-    from fairmirror_estimator.report import render  # slow to load, and an estimator renders its own reports
+    from fairmirror_estimator.report.formats import render  # slow to load, and `report` has no need of it
 
     return render(report, format)

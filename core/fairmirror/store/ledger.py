@@ -88,6 +88,11 @@ class Ledger:
             row = connection.execute(query if before is None else query.where(ledger.c.at < before)).first()
         return Head(*row) if row else GENESIS
 
+    def holds(self, head: Head) -> bool:
+        """False once the entry has been pruned, or the store set back to before it."""
+        with self._database.read() as connection:
+            return bool(connection.scalar(select(ledger.c.digest).where(ledger.c.seq == head.seq)) == head.digest)
+
     def head_and_pending(self, route: str = "") -> tuple[Head, int]:
         """Both at one instant, so that no trial is seen twice or not at all."""
         count = select(func.count()).select_from(pending).where(*([pending.c.route == route] if route else []))

@@ -21,7 +21,7 @@ from fairmirror_estimator.audit.rpc import SERVICE, Audit
 from fairmirror_estimator.metrics import SnapshotCollector
 from fairmirror_estimator.notices import Channel, post, write_log
 from fairmirror_estimator.refresh import Refresher
-from fairmirror_estimator.report import status_page
+from fairmirror_estimator.report.status import status_page
 
 SWEEP_SECONDS = 300
 DRAIN_SECONDS = 5

@@ -113,6 +113,7 @@ def test_yes_and_no_are_numbers_and_other_words_are_not():
 
 def test_spellings_of_a_label_are_one_label():
     races = labels(column("White", "WHITE", "White", "1", "1.0", "1", "0"))
+    assert list(labels(column("Black", "Black.", "Black"))) == ["Black"] * 3
     assert labels(column("M\u00e9tis", "Me\u0301tis")).nunique() == 1
     assert races.tolist() == ["White"] * 3 + ["1"] * 3 + ["0"]
     assert [find_label(races, wanted) for wanted in (" white", "1.0", "false")] == ["White", "1", "0"]

@@ -1,7 +1,7 @@
 import pytest
 
 from fairmirror.records import Probe, Skip
-from fairmirror_estimator.report import Reporter
+from fairmirror_estimator.report.reporter import Reporter
 from tests.estimator.report.stores import open_store, policy, record, underwritten
 from tests.shared import program
 

@@ -4,16 +4,15 @@ import json
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
 from fairmirror.errors import UserError
-from fairmirror.records import Probe, Sample
-from fairmirror.store.schema import ledger
-from fairmirror_estimator.report import Reporter, render
+from fairmirror.records import DAY, Acknowledgement, Probe, Sample, Skip
+from fairmirror.store.schema import ledger, ledger_head
+from fairmirror_estimator.report.formats import render
+from fairmirror_estimator.report.reporter import Reporter
 from tests.estimator.report.reading import finding, gap, section, table
 from tests.estimator.report.stores import APPROVE, DENY, START, pair, policy, record, underwritten
-
-DAY = 86_400
 
 
 def test_the_json_has_the_fixed_fields(biased, biased_report):
@@ -92,6 +91,44 @@ def test_a_repeat_reads_no_entry(store, monkeypatch):
     first = reporter.report()
     monkeypatch.delattr(type(store.ledger), "entries")
     assert reporter.report() == first
+
+
+@pytest.mark.parametrize("filters", [{}, {"route": "loans", "version": "v1"}, {"since": START + DAY}])
+def test_a_later_report_reads_only_new_entries_and_equals_a_fresh_one(store, monkeypatch, filters):
+    reporter, opened, open_entry = Reporter(store), [], store.ledger.open
+    monkeypatch.setattr(store.ledger, "open", lambda seq, sealed: opened.append(seq) or open_entry(seq, sealed))
+    record(store, [policy(), policy("other"), *underwritten(30)])
+    record(store, underwritten(150, seed=1), at=START + DAY)
+    reporter.report(**filters)
+    growth = (
+        [*underwritten(20, seed=2, version="v2"), *underwritten(5, seed=3, route="other")],
+        [policy(tolerance=0.02), Acknowledgement("loans", "ann"), Skip("loans", "paused")],
+        [*underwritten(60, seed=4, refusals=0.2, challenger="next")],
+    )
+    for records in growth:
+        before = store.ledger.head().seq
+        record(store, records, at=START + 2 * DAY)
+        opened.clear()
+        grown = reporter.report(**filters)
+        assert len([seq for seq in opened if seq <= before]) <= 2  # the routes' policies
+        assert grown == Reporter(store).report(**filters)
+
+
+def test_what_has_left_the_ledger_leaves_the_next_report(store):
+    reporter = Reporter(store)
+    record(store, [policy(), *underwritten(9)])
+    reporter.report()
+    with store.database.write() as connection:
+        connection.execute(delete(ledger).where(ledger.c.seq == 2))
+    record(store, [pair(DENY, APPROVE)])
+    assert reporter.report().coverage.finished == 9
+
+    # As after a failover to a replica that lagged: the same places come to hold other entries.
+    with store.database.write() as connection:
+        connection.execute(delete(ledger).where(ledger.c.seq > 5))
+        connection.execute(update(ledger_head).values(seq=5))
+    record(store, [Skip("loans", "paused")] * 10)
+    assert reporter.report().coverage.finished == 3
 
 
 def test_a_route_and_a_version_can_be_chosen(store):

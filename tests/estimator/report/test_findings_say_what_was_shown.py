@@ -5,7 +5,8 @@ import pytest
 from msgspec.structs import replace
 
 from fairmirror.records import NO_RACE, Acknowledgement, Answer, Decision, Probe, Shadow, Skip, Status
-from fairmirror_estimator.report import Reporter, render
+from fairmirror_estimator.report.formats import render
+from fairmirror_estimator.report.reporter import Reporter
 from tests.estimator.report.reading import finding, gap, section, table
 from tests.estimator.report.stores import APPROVE, DENY, REFUSE, pair, policy, record, underwritten
 

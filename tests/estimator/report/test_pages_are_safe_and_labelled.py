@@ -10,8 +10,10 @@ import pytest
 from fairmirror.errors import UserError
 from fairmirror.records import Act, Answer, Arm, Decision, Exhibit, Facts, FlippedPair, Probe, Status
 from fairmirror_estimator.monitor import Monitor
-from fairmirror_estimator.report import Reporter, render, status_page
+from fairmirror_estimator.report.formats import render
 from fairmirror_estimator.report.formats.pdf import print_to_pdf
+from fairmirror_estimator.report.reporter import Reporter
+from fairmirror_estimator.report.status import status_page
 from fairmirror_estimator.report.wording import SIMULATED
 from tests.estimator.report.reading import section
 from tests.estimator.report.stores import APPROVE, DENY, pair, policy, record, underwritten

@@ -16,7 +16,7 @@ from fairmirror_estimator.monitor.version import covers
 from fairmirror_estimator.refresh import Refresher
 
 if TYPE_CHECKING:
-    from fairmirror_estimator.report import Reporter
+    from fairmirror_estimator.report.reporter import Reporter
 
 PAGE_PAIRS, MOST_PAGE_PAIRS = 20, 100
 PAGE_BYTES = 3 << 20  # gRPC clients take 4 MB by default
@@ -34,7 +34,7 @@ class Desk:
 
     @cached_property
     def _reporter(self) -> "Reporter":
-        from fairmirror_estimator.report import Reporter  # slow to load, and a pause should not wait for it
+        from fairmirror_estimator.report.reporter import Reporter  # slow to load, and a pause must not wait
 
         return Reporter(self._store)
 

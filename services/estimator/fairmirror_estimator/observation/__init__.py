@@ -1,6 +1,6 @@
 """Brown and Simpson's method: real decisions on real applicants, with their credit held constant.
 
-`observe` takes any table of decisions. For a report, `observe_decisions(decisions_frame(entries), "White")`.
+`observe` takes any table of decisions. For a report, `observe_decisions(first_decisions(entries), "White")`.
 """
 
 from fairmirror_estimator.observation.comparisons import (
@@ -10,7 +10,7 @@ from fairmirror_estimator.observation.comparisons import (
     Observation,
     observe,
 )
-from fairmirror_estimator.observation.decisions import decisions_frame, observe_decisions
+from fairmirror_estimator.observation.decisions import first_decisions, observe_decisions
 from fairmirror_estimator.observation.simulations import Simulation, simulate
 
 __all__ = [
@@ -19,7 +19,7 @@ __all__ = [
     "Comparison",
     "Observation",
     "Simulation",
-    "decisions_frame",
+    "first_decisions",
     "observe",
     "observe_decisions",
     "simulate",

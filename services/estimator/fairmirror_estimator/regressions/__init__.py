@@ -13,7 +13,7 @@ Nothing here raises on thin data or returns NaN: what cannot be computed is a `N
 """
 
 from fairmirror_estimator.regressions.agreement import Agreement, RateLine, lender_agreement
-from fairmirror_estimator.regressions.frame import after_retries, answers_frame
+from fairmirror_estimator.regressions.frame import Answers, after_retries, answers_frame
 from fairmirror_estimator.regressions.gaps import paired_gaps
 from fairmirror_estimator.regressions.inference import Errors
 from fairmirror_estimator.regressions.meaning import Effect, LifetimeCost, Mitigation, extra_interest
@@ -28,6 +28,7 @@ __all__ = [
     "STUDY_KEYS",
     "TABLES",
     "Agreement",
+    "Answers",
     "Arms",
     "Effect",
     "Errors",

@@ -24,7 +24,7 @@ MOST_DETAILED = 8
 
 
 def build_report(period: Period, scope: Scope, errors: Errors, *, observational: bool) -> Report:
-    snapshot, frame = period.snapshot, period.frame
+    snapshot, frame = period.monitor.snapshot(), period.answers.frame()
     if not frame.empty:
         scope.first_trial, scope.last_trial = (wording.rfc3339(at.timestamp()) for at in frame["at"].iloc[[0, -1]])
     gaps = gravest_first(snapshot.gaps)

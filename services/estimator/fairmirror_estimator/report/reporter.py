@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -32,12 +31,25 @@ class _Selection(NamedTuple):
     head: Head
 
 
+class _Read(NamedTuple):
+    selection: _Selection
+    missing: int
+    versions: set[str]
+    period: Period
+
+    def begins(self, other: _Selection, missing: int) -> bool:
+        own = self.selection
+        alike = (own.route, own.version, own.after, self.missing) == (other.route, other.version, other.after, missing)
+        return alike and own.after < own.head.seq <= other.head.seq
+
+
 class Reporter:
     """Calls block, and threads may share one. Times are Unix seconds; a period includes `since` but not `until`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._reading = Lock()  # one period in memory at a time
+        self._last: _Read | None = None
         self._built = lru_cache(maxsize=8)(self._build)
 
     def report(
@@ -75,7 +87,7 @@ class Reporter:
         selection, _ = self._select(route, version, since, until)
         self._check_cost(selection)
         with self._reading:
-            return as_csv(answers_frame(self._entries(selection)))
+            return as_csv(answers_frame(self._entries(selection, selection.after, set())))
 
     def answer(self, request: GetReportRequest) -> GetReportResponse:
         """What GetReport returns, whether or not a server is asked."""
@@ -117,7 +129,7 @@ class Reporter:
             missing_entries=missing,
         )
         with self._reading:
-            return build_report(Period(self._entries(selection)), scope, errors, observational=observational)
+            return build_report(self._period(selection, missing), scope, errors, observational=observational)
 
     def _check_cost(self, selection: _Selection) -> int:
         """Refuses a stretch that is too large. Returns the number of entries that are missing from it."""
@@ -129,11 +141,23 @@ class Reporter:
             )
         return selection.head.seq - selection.after - entries
 
-    def _entries(self, selection: _Selection) -> Iterator[Entry]:
+    def _period(self, selection: _Selection, missing: int) -> Period:
+        """Goes on from the last period where that is how this one begins, so that the cost follows the new entries."""
+        last, self._last = self._last, None  # one that fails half-way is dropped
+        if last and last.begins(selection, missing) and self._store.ledger.holds(last.selection.head):
+            start = last.selection.head.seq
+        else:
+            last, start = _Read(selection, missing, set(), Period()), selection.after
+        last.period.add(self._entries(selection, start, last.versions))
+        self._last = last._replace(selection=selection)
+        return last.period
+
+    def _entries(self, selection: _Selection, start: int, versions: set[str]) -> Iterator[Entry]:
+        """Those after `start`. `versions` gathers the ones that the period has, chosen or not."""
         route, version, _, _, after, head = selection
-        policies = (entry for entry in self._store.ledger.policies(after) if route in ("", entry.record.route))
-        versions = set()
-        for entry in chain(policies, self._store.ledger.entries(after, head.seq, route)):
+        in_force = self._store.ledger.policies(after) if start == after else []
+        yield from (entry for entry in in_force if route in ("", entry.record.route))
+        for entry in self._store.ledger.entries(start, head.seq, route):
             if version and isinstance(entry.record, Trial):
                 versions.add(entry.record.version)
                 if entry.record.version != version:

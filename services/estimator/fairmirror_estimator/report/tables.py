@@ -41,6 +41,10 @@ def share(value: float | None) -> Cell:
     return Cell(text="–") if value is None else Cell(text=wording.percent(value), value=value)
 
 
+def p_value(value: float | None) -> Cell:
+    return Cell(text="<0.001", value=value) if value is not None and value < 0.001 else number(value, ".3f")
+
+
 def verdict(name: str) -> Cell:
     return Cell(text=wording.VERDICTS[name], verdict=name)
 

@@ -25,8 +25,8 @@ _METHOD = (
     "Everything else is undecided.",
     "The regressions are those of Bowen, Price, Stein and Yang (2025), “Measuring and Mitigating Racial Disparities in "
     "Large Language Model Mortgage Underwriting”, with a fixed effect for each application and standard errors that "
-    "are {errors}. They also give each gap's estimate. Their stars and 95% intervals assume a single look at a single "
-    "comparison, so no verdict rests on them.",
+    "are {errors}. They also give each gap's estimate, from arms at the same credit score. Their stars and 95% "
+    "intervals assume a single look at a single comparison, so no verdict rests on them.",
 )
 _LIMITS = (
     "The test measures disparate treatment by one model, through the signals that were probed. It does not measure the "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fairmirror.records import Outcome
 from fairmirror.v1.report_pb2 import Block, Section
-from fairmirror_estimator.observation import CAVEAT, WHY_IT_MISLEADS, Observation, decisions_frame, observe_decisions
+from fairmirror_estimator.observation import CAVEAT, WHY_IT_MISLEADS, Observation, first_decisions, observe_decisions
 from fairmirror_estimator.regressions import NotEstimable
 from fairmirror_estimator.report import tables, wording
 from fairmirror_estimator.report.period import Period
@@ -15,7 +15,8 @@ _CONTROLS = {"score": "credit score", "dti": "DTI", "ltv": "LTV", "income": "inc
 
 
 def observation_section(period: Period, most_models: int) -> Section:
-    models = sorted(decisions_frame(period.observed).groupby(["route", "version"]), key=lambda each: -len(each[1]))
+    by_model = first_decisions(period.answers.trials()).groupby(["route", "version"])
+    models = sorted(by_model, key=lambda each: -len(each[1]))
     if not models:
         return Section()
     blocks = [Block(text=f"{CAVEAT} They follow Brown and Simpson, use production's own answers and give no verdict.")]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from fairmirror.records import Outcome
-from fairmirror.v1.report_pb2 import Block, Cell, Figure, Mark, Panel, Section, Series
+from fairmirror.v1.report_pb2 import Block, Figure, Mark, Panel, Section, Series
 from fairmirror_estimator import regressions
 from fairmirror_estimator.regressions import (
     STANDARDIZED,
@@ -126,8 +126,7 @@ def _regression_rows(subject: Subject, fits: Sequence[Fit], logit: bool) -> Iter
 def _p_value(result: Estimate | NotEstimable | None) -> Content:
     if result is None:
         return ""
-    p_value = result.p_value if isinstance(result, Estimate) else None
-    return Cell(text="<0.001", value=p_value) if p_value is not None and p_value < 0.001 else number(p_value, ".3f")
+    return tables.p_value(result.p_value if isinstance(result, Estimate) else None)
 
 
 def _score_figure(subject: Subject) -> list[Block]:
