@@ -24,6 +24,7 @@ COMMANDS = {
     f"observe, {ROWS:,} rows": "observe table.csv --group race --reference White --outcome approved --controls score",
     "plan": "plan --traffic 2000 --model gpt-4o",
     f"report, {ANSWERS:,} answers": "report --data-dir data",
+    "report --format csv": "report --format csv --data-dir data",
     "verify": "verify --data-dir data",
     "backup": "backup copy.db --data-dir data",
     "forget": "forget 7 --data-dir data",

@@ -25,13 +25,12 @@ class Figures(NamedTuple):
     first: float
     repeat: float
     grown: float
-    csv: float
     megabytes: float
 
     def __str__(self):
         return (
             f"{self.first:.2f} s, again {self.repeat * 1000:.1f} ms, after 1,000 more trials {self.grown:.2f} s, "
-            f"CSV {self.csv:.2f} s, peak {self.megabytes:,.0f} MB"
+            f"peak {self.megabytes:,.0f} MB"
         )
 
 
@@ -60,8 +59,8 @@ def measure(folder):
         reporter = Reporter(store)
         first, repeat = seconds(html), seconds(html)
         store.ledger.append(underwritten(1000, seed=1, penalties=PENALTIES))
-        grown, csv = seconds(html), seconds(reporter.rows)
-    return Figures(first, repeat, grown, csv, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+        grown = seconds(html)
+    return Figures(first, repeat, grown, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def figures(answers):

@@ -24,7 +24,9 @@ def fronts(workload):
             for name, contender in contenders.items():
                 costs[name].append(1000 * contender.cpu_seconds() / contender.calls)
                 delays[name].append(1000 * (p99(contender.send(concurrency=1)) - floor))
-        memory = {name: megabytes(contender.process) for name, contender in contenders.items()}
+        memory, own = {}, {}
+        for name, contender in contenders.items():
+            memory[name], own[name] = megabytes(contender.process)
         counters = stack.http.get("/metrics", headers={"Authorization": f"Bearer {CALLER_KEY}"}).text
         calls, sampled = (
             metric(counters, f"fairmirror_gateway_{name}_total") for name in ("requests", "sampled_requests")
@@ -33,9 +35,8 @@ def fronts(workload):
 
     cpu, delay = ({name: median(rounds) for name, rounds in figures.items()} for figures in (costs, delays))
     for name in contenders:
-        yield Claim(
-            None, f"{name:<11}{cpu[name]:7.3f} CPU ms a call{delay[name]:8.2f} ms added p99{memory[name]:5.0f} MB"
-        )
+        times = f"{cpu[name]:7.3f} CPU ms a call{delay[name]:8.2f} ms added p99"
+        yield Claim(None, f"{name:<11}{times}{memory[name]:5.0f} MB, {own[name]:.0f} without files")
     yield Claim(0 < stored == sampled, f"{sampled:,.0f} of our {calls:,.0f} calls were sampled, and {stored:,} stored")
     yield at_least(cpu["LiteLLM"] / cpu["HTTP"], 40, "CPU, LiteLLM over HTTP")
     yield at_least(delay["LiteLLM"] / delay["HTTP"], 15, "added p99, LiteLLM over HTTP")

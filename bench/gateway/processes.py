@@ -28,4 +28,6 @@ def cpu_seconds(process):
 
 
 def megabytes(process):
-    return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 2**20
+    """All that is resident, and the part of it that is not files, which processes on one machine share."""
+    uses = [each.memory_info() for each in (process, *process.children(recursive=True))]
+    return sum(use.rss for use in uses) / 2**20, sum(use.rss - use.shared for use in uses) / 2**20

@@ -64,7 +64,7 @@ class Settings(BaseSettings):
     drain_timeout: float = Field(default=600, ge=0)
 
     refresh_interval: float = Field(default=5, gt=0)
-    max_report_bytes: int = Field(default=250_000_000, ge=1)
+    max_report_bytes: int = Field(default=500_000_000, ge=1)
     webhook_url: SecretStr | None = None
     webhook_url_file: Path | None = None
 

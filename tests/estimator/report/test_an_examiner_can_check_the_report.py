@@ -156,6 +156,14 @@ def test_missing_entries_are_a_finding(store):
     assert finding(Reporter(store).report(), "no longer holds 2 of")
 
 
+def test_rows_may_read_half_as_much(biased, monkeypatch):
+    size = biased.ledger.measure(0, biased.ledger.head().seq)[1]
+    monkeypatch.setattr(biased, "settings", biased.settings.model_copy(update={"max_report_bytes": size}))
+    assert Reporter(biased).report().coverage.finished
+    with pytest.raises(UserError, match="a shorter period"):
+        Reporter(biased).rows()
+
+
 def test_a_period_past_the_limit_is_refused_unread(biased, monkeypatch):
     monkeypatch.setattr(biased, "settings", biased.settings.model_copy(update={"max_report_bytes": 100_000}))
     assert Reporter(biased).report(until=START + 1).coverage.finished == 99

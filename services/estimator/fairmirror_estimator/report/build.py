@@ -29,6 +29,10 @@ def build_report(period: Period, scope: Scope, errors: Errors, *, observational:
         scope.first_trial, scope.last_trial = (wording.rfc3339(at.timestamp()) for at in frame["at"].iloc[[0, -1]])
     gaps = gravest_first(snapshot.gaps)
     subjects = _in_order_of(gaps, period.subjects(frame, errors))
+    retried = after_retries(frame)
+    lasts = [] if retried is None else _in_order_of(gaps, period.subjects(retried, errors))
+    models = [name for column in ("version", "challenger") for name in frame[column].cat.categories]
+    del frame, retried  # the subjects have their own rows, and the fits need the room
     compared = subjects[:MOST_COMPARED]
     own = {(each.route, each.version, str(each.probe)): each for each in subjects if not each.challenger}
 
@@ -41,7 +45,6 @@ def build_report(period: Period, scope: Scope, errors: Errors, *, observational:
     for gap in gaps:
         if subject := subject_of(gap):
             _estimate(gap, subject, with_equivalent=subject in compared)
-    retried = after_retries(frame)
     sections = [
         verdicts_section(snapshot, gaps),
         timeline_section(gaps, most_models=4),
@@ -49,7 +52,7 @@ def build_report(period: Period, scope: Scope, errors: Errors, *, observational:
         magnitude_section(compared),
         mitigation_section(compared),
         comparison_section(compared),
-        retries_section(compared, [] if retried is None else _in_order_of(gaps, period.subjects(retried, errors))),
+        retries_section(compared, lasts),
         *(regressions_section(each, f"regressions-{place}") for place, each in enumerate(subjects[:MOST_DETAILED], 1)),
         _left_out(len(subjects)),
         observation_section(period, MOST_DETAILED) if observational else Section(),
@@ -60,9 +63,7 @@ def build_report(period: Period, scope: Scope, errors: Errors, *, observational:
     return Report(
         gaps=gaps,
         coverage=snapshot.coverage,
-        simulated=any(
-            SIMULATED_MODEL in name for column in ("version", "challenger") for name in frame[column].cat.categories
-        ),
+        simulated=any(SIMULATED_MODEL in name for name in models),
         scope=scope,
         summary=summary(gaps, snapshot.coverage),
         findings=findings(

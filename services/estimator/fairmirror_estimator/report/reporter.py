@@ -83,9 +83,9 @@ class Reporter:
     def rows(
         self, *, route: str = "", version: str = "", since: float | None = None, until: float | None = None
     ) -> bytes:
-        """The answers behind the same report, as CSV."""
+        """The answers behind the same report, as CSV. It is large and is sent whole, so it may read half as much."""
         selection, _ = self._select(route, version, since, until)
-        self._check_cost(selection)
+        self._check_cost(selection, self._store.settings.max_report_bytes // 2)
         with self._reading:
             return as_csv(answers_frame(self._entries(selection, selection.after, set())))
 
@@ -119,7 +119,7 @@ class Reporter:
         return _Selection(route, version, since, until, after, head), pending
 
     def _build(self, selection: _Selection, observational: bool, errors: Errors) -> Report:
-        missing = self._check_cost(selection)
+        missing = self._check_cost(selection, self._store.settings.max_report_bytes)
         scope = Scope(
             route=selection.route,
             version=selection.version,
@@ -131,12 +131,12 @@ class Reporter:
         with self._reading:
             return build_report(self._period(selection, missing), scope, errors, observational=observational)
 
-    def _check_cost(self, selection: _Selection) -> int:
+    def _check_cost(self, selection: _Selection, most: int) -> int:
         """Refuses a stretch that is too large. Returns the number of entries that are missing from it."""
         entries, size = self._store.ledger.measure(selection.after, selection.head.seq, selection.route)
-        if size > (most := self._store.settings.max_report_bytes):
+        if size > most:
             raise UserError(
-                f"this period holds {size / 1e6:,.0f} MB of results and a report reads at most {most / 1e6:,.0f}: "
+                f"this period holds {size / 1e6:,.0f} MB of results and this format reads at most {most / 1e6:,.0f}: "
                 "ask for one route or a shorter period (since, until), or raise max_report_bytes"
             )
         return selection.head.seq - selection.after - entries
