@@ -8,12 +8,15 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
 from bench.claims import Claim, at_least, at_most, run
 from fairmirror.records import DAY, Probe
+from fairmirror.settings import Settings
+from fairmirror.store import Store
 from fairmirror_cli.processes import tune_process
 from tests.estimator.report.stores import open_store, policy, record, underwritten
 
@@ -34,10 +37,11 @@ class Figures(NamedTuple):
         )
 
 
-def fill(folder, answers):
-    trials = underwritten(round(answers / ANSWERS_PER_TRIAL), penalties=PENALTIES)
-    with open_store(folder) as store:  # recent, or it would be pruned
-        record(store, [policy(), *trials], at=time.time() - 60 * DAY, batch=1000)
+def fill(settings, answers, routes=1):
+    names, each = ["loans", *(f"r{n}" for n in range(1, routes))], round(answers / ANSWERS_PER_TRIAL / routes)
+    trials = (underwritten(each, seed=2 * n, route=name, penalties=PENALTIES) for n, name in enumerate(names))
+    with Store(settings) as store:  # recent, or it would be pruned
+        record(store, chain(map(policy, names), *zip(*trials, strict=True)), at=time.time() - 60 * DAY, batch=1000)
 
 
 def measure(folder):
@@ -66,7 +70,7 @@ def measure(folder):
 def figures(answers):
     fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with fresh, tempfile.TemporaryDirectory() as folder:
-        fresh.submit(fill, Path(folder), answers).result()
+        fresh.submit(fill, Settings(data_dir=folder), answers).result()
         return fresh.submit(measure, Path(folder)).result()
 
 

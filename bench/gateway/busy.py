@@ -21,7 +21,7 @@ STORED_ANSWERS = 60_000
 def busy():
     with Field(Workload()) as field:
         stack = field.stack()
-        fill(stack.settings.data_dir, STORED_ANSWERS)
+        fill(stack.settings, STORED_ANSWERS)
         http = field.fairmirror(stack)[0].warmed()
 
         def milliseconds():

@@ -49,10 +49,7 @@ class Period:
         self.administration: list[Entry] = []  # policies, acknowledgements and acts
 
     def add(self, entries: Iterator[Entry]) -> None:
-        while batch := list(islice(entries, _BATCH)):
-            self.monitor.add(batch)
-            self.answers.add(batch)
-            self.administration += [entry for entry in batch if not isinstance(entry.record, Trial | Skip)]
+        self.monitor.add(self._noting(entries))  # all at once, since each call works out points that the next drops
 
     def subjects(self, frame: pd.DataFrame, errors: Errors) -> list[Subject]:
         contrasts, subjects = self._contrasts(), []
@@ -62,6 +59,12 @@ class Period:
                 policy, study = self.monitor.routes[route].policy, Study(rows, contrast, errors)
                 subjects.append(Subject(route, version, Probe(probe), challenger, policy, study))
         return subjects
+
+    def _noting(self, entries: Iterator[Entry]) -> Iterator[Entry]:
+        while batch := list(islice(entries, _BATCH)):
+            self.answers.add(batch)
+            self.administration += [entry for entry in batch if not isinstance(entry.record, Trial | Skip)]
+            yield from batch
 
     def _contrasts(self) -> dict[tuple[str, str], Contrast]:
         """The last reference of each route's probe, with every group that was compared with it."""
