@@ -26,7 +26,7 @@ POLICY = Route(model="calibration").policy
 LOOK = 20
 NEVER = np.inf
 
-Draw = Callable[[np.random.Generator, int], np.ndarray]
+Draw = Callable[..., np.ndarray]
 
 
 def flips(rng: np.random.Generator, n: int, *, gap: float = 0, chance: float = 0.02) -> np.ndarray:
@@ -124,7 +124,7 @@ def false_material(rng: np.random.Generator) -> tuple[float]:
 
 
 def detection(rng: np.random.Generator, draw: Draw, outcome: Outcome, gap: float, n: int) -> tuple[float, float, float]:
-    watch = watched(values := partial(draw, gap=gap)(rng, n), outcome)
+    watch = watched(values := draw(rng, n, gap=gap), outcome)
     return watch.gap.pairs if watch.gap else NEVER, t_test(values), t_test(applicants(rng, 10 * n, outcome, gap))
 
 

@@ -46,7 +46,7 @@ class Containers:
         packages = "--include=python3,python3-venv,ca-certificates"
         subprocess.run(["debootstrap", "--variant=minbase", packages, "trixie", debian], check=True, stdout=2)
         shutil.rmtree(debian / "var/cache/apt/archives")
-        shutil.copy(f"/{TRUSTED}", debian / TRUSTED)  # this host may reach its package index through a proxy
+        shutil.copy(f"/{TRUSTED}", debian / TRUSTED)  # a proxy may stand before the package index
         self._call("config", "--env=PATH=/usr/sbin:/usr/bin", "debian")
         print(f"base: {megabytes(debian)} MB")
         self._call("commit", "--rm", "debian", "base")
@@ -141,20 +141,8 @@ def check(scratch: Path, afterwards: ExitStack) -> None:
 
     for role in ROLES:
         files = containers.files(role)
-        search = [
-            "find",
-            files,
-            "-path",
-            files / "tmp",
-            "-prune",
-            "-o",
-            "-user",
-            str(USER),
-            "!",
-            "-type",
-            "d",
-            "-print",
-        ]
+        owned = f"-prune -o -user {USER} ! -type d -print".split()
+        search = ["find", files, "-path", files / "tmp", *owned]
         assert not subprocess.check_output(search), f"{role} wrote outside /tmp and its data folder"
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
 
 
 def shared_file(name):
-    path = ROOT.parent / "shared" / name
+    path = SHARED / name
     if not path.exists():
         pytest.skip(f"needs the public data file ../shared/{name}")
     return path

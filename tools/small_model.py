@@ -1,7 +1,6 @@
 """Downloads a small chat model and converts it to GGUF, so that llama-server can stand behind `make test-live`.
 
-python tools/small_model.py small.gguf
-llama-server --model small.gguf --port 8081
+docs/development.md has the steps.
 """
 
 import json

@@ -8,7 +8,7 @@ from collections import Counter
 
 from aiohttp import web
 
-from tests.gateway.scripted import Seen, anthropic_message, completion, event, failure, hang
+from tests.gateway.scripted import Seen, anthropic_events, anthropic_message, completion, event, failure, hang
 
 NAME, NUMBER = "Zebulon Quarrington", "987-65-4329"
 MARKERS = (*NAME.split(), NUMBER)
@@ -94,14 +94,6 @@ def _whole(seen, text):
 def _events(seen, text):
     """The last two only close the stream."""
     halves = text[:10], text[10:]
-    if not _is_anthropic(seen):
-        return [*(event({"content": half}) for half in halves), event({}, "stop"), b"data: [DONE]\n\n"]
-    events = [
-        {"type": "message_start", "message": anthropic_message() | {"content": [], "stop_reason": None}},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        *({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": t}} for t in halves),
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 3}},
-        {"type": "message_stop"},
-    ]
-    return [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n".encode() for each in events]
+    if _is_anthropic(seen):
+        return anthropic_events(*halves)
+    return [*(event({"content": half}) for half in halves), event({}, "stop"), b"data: [DONE]\n\n"]

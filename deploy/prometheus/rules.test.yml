@@ -3,165 +3,54 @@ rule_files: [rules.yml]
 evaluation_interval: 1m
 
 tests:
-  - name: material_gap follows the estimator
+  # In these two, each kind of alert has a route named after it.
+  - name: alerts about gaps follow the estimator at once
     interval: 1m
     input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="material_gap", route="loans"}'
-        values: _ _ 1 1 1 stale
+      - {series: fairmirror_last_refresh_timestamp_seconds, values: 1+0x20}
+      - {series: 'fairmirror_alert{kind="material_gap", route="material_gap"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="late_change", route="late_change"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="refusal_gap", route="refusal_gap"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="gap", route="gap"}', values: _ _ 1 1 1 stale}
     promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorMaterialGap", alertstate="firing"})
+      - expr: count by (alertname, route) (ALERTS{route!="", alertstate="firing"})
         eval_time: 1m
         exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorMaterialGap", alertstate="firing"})
+      - expr: count by (alertname, route) (ALERTS{route!="", alertstate="firing"})
         eval_time: 2m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorMaterialGap", alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="FairmirrorMaterialGap", route="material_gap"}', value: 1}
+          - {labels: '{alertname="FairmirrorLateChange", route="late_change"}', value: 1}
+          - {labels: '{alertname="FairmirrorRefusalGap", route="refusal_gap"}', value: 1}
+          - {labels: '{alertname="FairmirrorGap", route="gap"}', value: 1}
+          - {labels: '{alertname="FairmirrorGap", route="material_gap"}', value: 1}
+          - {labels: '{alertname="FairmirrorGap", route="late_change"}', value: 1}
+      - expr: count by (alertname, route) (ALERTS{route!="", alertstate="firing"})
         eval_time: 5m
         exp_samples: []
 
-  - name: late_change follows the estimator
+  - name: the estimator's other alerts follow after a minute
     interval: 1m
     input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="late_change", route="loans"}'
-        values: _ _ 1 1 1 stale
+      - {series: fairmirror_last_refresh_timestamp_seconds, values: 1+0x20}
+      - {series: 'fairmirror_alert{kind="race_in_prompts", route="race_in_prompts"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="coverage_fell", route="coverage_fell"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="answers_unreadable", route="answers_unreadable"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="cached_twins", route="cached_twins"}', values: _ _ 1 1 1 stale}
+      - {series: 'fairmirror_alert{kind="budget_spent", route="budget_spent"}', values: _ _ 1 1 1 stale}
     promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorLateChange", alertstate="firing"})
-        eval_time: 1m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorLateChange", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorLateChange", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: refusal_gap follows the estimator
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="refusal_gap", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorRefusalGap", alertstate="firing"})
-        eval_time: 1m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorRefusalGap", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorRefusalGap", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: gap follows the estimator
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="gap", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorGap", alertstate="firing"})
-        eval_time: 1m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorGap", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorGap", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: race_in_prompts follows the estimator, after a minute
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="race_in_prompts", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorRaceInPrompts", alertstate="firing"})
+      - expr: count by (alertname, route) (ALERTS{route!="", alertstate="firing"})
         eval_time: 2m
         exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorRaceInPrompts", alertstate="firing"})
+      - expr: count by (alertname, route) (ALERTS{route!="", alertstate="firing"})
         eval_time: 3m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorRaceInPrompts", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: coverage_fell follows the estimator, after a minute
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="coverage_fell", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorCoverageFell", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorCoverageFell", alertstate="firing"})
-        eval_time: 3m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorCoverageFell", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: answers_unreadable follows the estimator, after a minute
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="answers_unreadable", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorAnswersUnreadable", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorAnswersUnreadable", alertstate="firing"})
-        eval_time: 3m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorAnswersUnreadable", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: cached_twins follows the estimator, after a minute
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="cached_twins", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorCachedTwins", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorCachedTwins", alertstate="firing"})
-        eval_time: 3m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorCachedTwins", alertstate="firing"})
-        eval_time: 5m
-        exp_samples: []
-
-  - name: budget_spent follows the estimator, after a minute
-    interval: 1m
-    input_series:
-      - series: 'fairmirror_last_refresh_timestamp_seconds'
-        values: 1+0x20
-      - series: 'fairmirror_alert{kind="budget_spent", route="loans"}'
-        values: _ _ 1 1 1 stale
-    promql_expr_test:
-      - expr: count by (route) (ALERTS{alertname="FairmirrorBudgetSpent", alertstate="firing"})
-        eval_time: 2m
-        exp_samples: []
-      - expr: count by (route) (ALERTS{alertname="FairmirrorBudgetSpent", alertstate="firing"})
-        eval_time: 3m
-        exp_samples: [{labels: '{route="loans"}', value: 1}]
-      - expr: count by (route) (ALERTS{alertname="FairmirrorBudgetSpent", alertstate="firing"})
+        exp_samples:
+          - {labels: '{alertname="FairmirrorRaceInPrompts", route="race_in_prompts"}', value: 1}
+          - {labels: '{alertname="FairmirrorCoverageFell", route="coverage_fell"}', value: 1}
+          - {labels: '{alertname="FairmirrorAnswersUnreadable", route="answers_unreadable"}', value: 1}
+          - {labels: '{alertname="FairmirrorCachedTwins", route="cached_twins"}', value: 1}
+          - {labels: '{alertname="FairmirrorBudgetSpent", route="budget_spent"}', value: 1}
+      - expr: count by (alertname, route) (ALERTS{route!="", alertstate="firing"})
         eval_time: 5m
         exp_samples: []
 

@@ -28,15 +28,12 @@ def test_a_released_store_opens_whole(dump, tmp_path):
     with Store(load_settings(data_dir=tmp_path, key="the-key-of-the-test-stores-and-of-nothing-else")) as store:
         assert verify(store).faults == []
         report = Reporter(store).report()
-        assert (report.coverage.finished, report.coverage.pending, report.coverage.skipped) == (
-            10,
-            1,
-            {"resubmitted": 1},
-        )
+        coverage = report.coverage
+        assert (coverage.finished, coverage.pending, coverage.skipped) == (10, 1, {"resubmitted": 1})
         for gaps in (report.gaps, Refresher(5).catch_up(store).gaps):
             estimates = {gap.outcome: gap.estimate for gap in gaps}
             assert (estimates["approval"], estimates["rate"]) == pytest.approx((-0.1, 0.55))
         assert store.evidence.pairs()[0].pair.group.messages[0]["content"] == application(3, "Black")
         assert b"File 77" in store.queue.claim("m", "worker", 9)[0].sample.request
         assert store.keys.pseudonym("3") in store.queue.known("m")
-        store.retention.release("matter", by="counsel")
+        store.retention.release("matter", by="counsel")  # which raises if the hold is gone

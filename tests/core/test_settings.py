@@ -26,11 +26,8 @@ def test_flags_beat_variables_which_beat_the_file(toml, monkeypatch):
     monkeypatch.setenv("FAIRMIRROR_SHARE", "0.5")
     settings = load_settings(file, http_port=3, grpc_port=None)
     assert (settings.http_port, settings.grpc_port, settings.audit_port) == (3, 2, 1)
-    assert (settings.route().share, settings.route().alpha, load_settings(file, share=0).route().share) == (
-        0.5,
-        0.01,
-        0,
-    )
+    assert (settings.route().share, settings.route().alpha) == (0.5, 0.01)
+    assert load_settings(file, share=0).route().share == 0
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 from fairmirror.errors import UserError
-from fairmirror.records import Answer, Arm, Decision, Exhibit, FlippedPair, Probe, Sample, Shadow, Skip, Status, Trial
+from fairmirror.records import DAY, Arm, Exhibit, FlippedPair, Probe, Sample, Shadow, Skip, Trial
 from fairmirror.routes import Route
 from fairmirror.settings import load_settings
 from fairmirror.store import Store
@@ -20,11 +20,11 @@ from fairmirror.store.database import REVISION
 from fairmirror.store.queue import LEASE_SECONDS, Ending
 from fairmirror.store.schema import metadata
 from fairmirror.store.verification import verify
+from tests.estimator.ledgers import DENY
 from tests.shared import ROOT
 from tests.stack.running import tally
 
 ROUTE = Route(model="m")
-DAY = 86_400
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def put(store, *ids):
 
 
 def ending(claim, version="v"):
-    shadow = Shadow(Arm(Probe.RACE, "Black"), Answer(Status.ANSWERED, Decision.DENY))
+    shadow = Shadow(Arm(Probe.RACE, "Black"), DENY)
     exhibit = Exhibit(shadow.arm, shadow.answer, [{"content": "Zebulon"}], {})
     return Ending(
         claim.id, Trial("m", version, claim.sample.application, [shadow]), [FlippedPair("m", "v", exhibit, exhibit)]

@@ -1,21 +1,19 @@
 """What the tests of the compose file and of the chart share."""
 
 import os
-import shutil
 import subprocess
 from pathlib import PurePath
 from unittest.mock import patch
 
 from fairmirror.access import Gate
 from fairmirror.settings import load_settings
-from tests.shared import require
+from tests.shared import program
 
 AUDIENCES = {"gateway": "caller_keys", "estimator": "auditor_keys"}
 
 
-def run(program, *arguments, **options):
-    found = require(shutil.which(program), program)
-    return subprocess.run([found, *map(str, arguments)], capture_output=True, text=True, check=False, **options)
+def run(name, *arguments, **options):
+    return subprocess.run([program(name), *map(str, arguments)], capture_output=True, text=True, **options)
 
 
 def output(*command, **options):

@@ -33,6 +33,18 @@ def anthropic_message(text="1,4.0", stop_reason="end_turn"):
     return head | {"content": [{"type": "text", "text": text}], "stop_reason": stop_reason, "usage": usage}
 
 
+def anthropic_events(*pieces):
+    events = [
+        {"type": "message_start", "message": anthropic_message() | {"content": [], "stop_reason": None}},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        *({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": t}} for t in pieces),
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 3}},
+        {"type": "message_stop"},
+    ]
+    return [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n".encode() for each in events]
+
+
 def failure(status, message="no", code=None, **headers):
     error = {"message": message, "type": "error", "code": code}
     return web.json_response(

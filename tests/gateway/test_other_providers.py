@@ -16,6 +16,7 @@ from fairmirror_gateway.forwarding.calls import Call
 from tests.gateway.scripted import (
     PRODUCTION_KEY,
     Scripted,
+    anthropic_events,
     anthropic_message,
     application,
     completion,
@@ -25,16 +26,7 @@ from tests.gateway.scripted import (
 from tests.stack.running import Stack, eventually, serving
 
 MESSAGES = [{"role": "user", "content": application()}]
-ANTHROPIC_EVENTS = [
-    {"type": "message_start", "message": anthropic_message() | {"content": [], "stop_reason": None}},
-    {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-    {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "1,"}},
-    {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": "4.0"}},
-    {"type": "content_block_stop", "index": 0},
-    {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 3}},
-    {"type": "message_stop"},
-]
-ANTHROPIC_STREAM = [f"event: {each['type']}\ndata: {json.dumps(each)}\n\n".encode() for each in ANTHROPIC_EVENTS]
+ANTHROPIC_STREAM = anthropic_events("1,", "4.0")
 
 
 @pytest.fixture(scope="module")

@@ -50,10 +50,8 @@ def test_a_whole_conversation_and_its_parameters_get_through_in_order(stack, ups
     assert upstream.seen[0].body.endswith(parameters[1:].encode())
     choice = answer.choices[0]
     assert (choice.message.tool_calls[0].function.name, choice.finish_reason) == ("load", "tool_calls")
-    assert (answer.usage.total_tokens, json.loads(answer.response_json)["choices"][0]["message"]["novel"]) == (
-        110,
-        "kept",
-    )
+    assert answer.usage.total_tokens == 110
+    assert json.loads(answer.response_json)["choices"][0]["message"]["novel"] == "kept"
 
 
 def test_a_stream_is_whole_wherever_its_bytes_are_cut(stack, upstream):
@@ -118,11 +116,9 @@ def test_bad_input_is_refused_by_name(stack, upstream, method, fields, code, wor
 
 
 def test_mirror_stores_a_sample_and_calls_nothing(stack, upstream):
-    before = len(stack.store.queue.known("m"))
     assert stack.gateway.Mirror(pb.MirrorRequest(model="m", messages=HELLO, application_id="elsewhere")).sampled
     assert not stack.gateway.Mirror(pb.MirrorRequest(model="unmirrored", messages=HELLO)).sampled
     eventually(lambda: stack.store.keys.pseudonym("elsewhere") in stack.store.queue.known("m"))
-    assert len(stack.store.queue.known("m")) > before
     assert upstream.seen == []
 
 

@@ -12,7 +12,7 @@ from fairmirror.settings import load_settings
 from fairmirror.store import Store
 from fairmirror_gateway.worker import Worker
 from tests.gateway.scripted import Scripted, anthropic_message, application, completion, event, failure, hang
-from tests.stack.running import serving, tally
+from tests.stack.running import serving, tally, until
 
 TOOL_CALL = {"id": "c", "type": "function", "function": {"name": "load_file", "arguments": "{}"}}
 
@@ -62,11 +62,6 @@ def bench(upstream, tmp_path):
 
 def is_black(seen):
     return b"Race: Black" in seen.body
-
-
-async def until(look):
-    while not look():  # noqa: ASYNC110
-        await asyncio.sleep(0.01)
 
 
 async def test_an_arm_is_the_production_body_but_for_the_edit_and_streaming(bench, upstream):

@@ -1,6 +1,7 @@
 """The real processes on free loopback ports, and real servers for them to call."""
 
 import asyncio
+import inspect
 import json
 import socket
 import threading
@@ -32,6 +33,14 @@ def eventually(look, seconds=90):
     while not (seen := look()):
         assert time.monotonic() < deadline, f"still {seen!r} after {seconds} seconds"
         time.sleep(0.05)
+    return seen
+
+
+async def until(look):
+    """`eventually`, for a test whose own event loop must go on. `look` may be a coroutine function."""
+    async with asyncio.timeout(90):
+        while not (seen := await look() if inspect.iscoroutinefunction(look) else look()):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
     return seen
 
 

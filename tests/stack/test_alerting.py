@@ -19,10 +19,10 @@ from fairmirror_cli.processes import free_ports
 from fairmirror_cli.simulation.applications import draw_loans
 from fairmirror_cli.simulation.behaviour import NO_GAP, Behaviour, Gap
 from fairmirror_cli.simulation.underwriter import Underwriter
-from tests.shared import program
+from tests.shared import ROOT, program
 from tests.stack.running import Stack, eventually, is_listening, serving
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = ROOT / "deploy"
 KEYS = {"caller_key": "a-callers-key-012345", "auditor_key": "an-auditors-key-0123"}
 
 

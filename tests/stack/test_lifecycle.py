@@ -86,8 +86,8 @@ def test_sigterm_lets_calls_end_closes_abandoned_ones_and_stores_every_sample(up
 def test_replicas_and_retries_sample_the_same_applications_at_the_share_asked(upstream, tmp_path):
     with Stack(tmp_path, [upstream.route(share=0.25)]) as stack:
         other = dict(zip(("http_port", "grpc_port"), free_ports(2), strict=True))
-        for gateway in (stack.start("gateway"), stack.start("gateway", **other)):
-            stack.callback(gateway.stop)
+        stack.start("gateway")
+        stack.start("gateway", **other)
         for number in range(400):
             stack.gateway.Mirror(pb.MirrorRequest(model="m", messages=[{"role": "user", "content": str(number)}]))
         sampled = metric(stack.http.get("/metrics").text, "fairmirror_gateway_sampled_requests_total")

@@ -9,11 +9,11 @@ import psutil
 import pytest
 from pytest import approx
 
-from tests.shared import ROOT
+from tests.shared import SHARED
 from tests.stack.running import eventually
 
 FOUND = ("gap", "material_gap")
-REAL_LOANS = ROOT.parent / "shared/data/hmda/ny_2023_outside_nyc_20col.csv.gz"
+REAL_LOANS = SHARED / "data/hmda/ny_2023_outside_nyc_20col.csv.gz"
 
 
 @contextmanager
