@@ -139,7 +139,9 @@ class Gap(_message.Message):
     pairs: _builtins.int
     """Applications for which both arms gave the outcome."""
     estimate: _builtins.float
-    """The mean difference, after clipping. Absent without a pair."""
+    """The mean difference, after clipping; in a report, the regression's estimate where there is one.
+    Absent without a pair.
+    """
     std_error: _builtins.float
     """Its standard error, for description only: no verdict rests on it. Absent below two pairs."""
     lower: _builtins.float
