@@ -12,7 +12,7 @@ Message = dict[str, Any]
 """One chat message, as the OpenAI API defines it."""
 
 SIMULATED_MODEL = "simulated-underwriter"
-"""How the simulated underwriter signs its answers; a version that starts so is labelled simulated everywhere."""
+"""How the simulated underwriter signs its answers; a version that holds it is labelled simulated everywhere."""
 
 POOLED_VERSION = "(pooled)"
 """The version of every trial past a route's bound on versions."""

@@ -5,6 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fairmirror.errors import UserError
+from fairmirror.records import DAY
 from fairmirror_cli.commands.report import app
 from tests.estimator.report.stores import APPROVE, DENY, START, open_store, pair, policy, record
 from tests.shared import program
@@ -13,7 +14,7 @@ from tests.shared import program
 @pytest.fixture
 def report(tmp_path):
     with open_store(tmp_path) as store:
-        record(store, [policy(), *(pair(DENY, APPROVE) for _ in range(59))], at=START, batch=20, apart=86_400)
+        record(store, [policy(), *(pair(DENY, APPROVE) for _ in range(59))], at=START, batch=20, apart=DAY)
     return lambda *flags: CliRunner().invoke(
         app, ["--data-dir", str(tmp_path), *map(str, flags)], catch_exceptions=False
     )

@@ -27,7 +27,7 @@ from fairmirror.v1 import report_pb2 as fairmirror_dot_v1_dot_report__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66\x61irmirror/v1/audit.proto\x12\rfairmirror.v1\x1a\x1b\x66\x61irmirror/v1/monitor.proto\x1a\x1a\x66\x61irmirror/v1/report.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x01\n\x10GetReportRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x66ormat\x18\x05 \x01(\t\x12\x12\n\nwith_pairs\x18\x06 \x01(\x08\x12\x1d\n\x15without_observational\x18\x07 \x01(\x08\x12\x0e\n\x06robust\x18\x08 \x01(\x08\"[\n\x11GetReportResponse\x12\'\n\x06report\x18\x01 \x01(\x0b\x32\x15.fairmirror.v1.ReportH\x00\x12\x12\n\x08rendered\x18\x02 \x01(\x0cH\x00\x42\t\n\x07\x63ontent\"Y\n\x10ListPairsRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"W\n\x11ListPairsResponse\x12)\n\x05pairs\x18\x01 \x03(\x0b\x32\x1a.fairmirror.v1.FlippedPair\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xc3\x01\n\x0b\x46lippedPair\x12\x0b\n\x03seq\x18\x01 \x01(\r\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05route\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\r\n\x05probe\x18\x05 \x01(\t\x12%\n\x05group\x18\x06 \x01(\x0b\x32\x16.fairmirror.v1.Exhibit\x12)\n\treference\x18\x07 \x01(\x0b\x32\x16.fairmirror.v1.Exhibit\"\xb7\x01\n\x07\x45xhibit\x12\r\n\x05group\x18\x01 \x01(\t\x12\x12\n\x05score\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nmitigation\x18\x03 \x01(\t\x12\x12\n\nchallenger\x18\x04 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x05 \x01(\t\x12\x11\n\x04rate\x18\x06 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\rmessages_json\x18\x07 \x01(\t\x12\x12\n\nreply_json\x18\x08 \x01(\tB\x08\n\x06_scoreB\x07\n\x05_rate\"v\n\x17\x41\x63knowledgeAlertRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\r\n\x05probe\x18\x03 \x01(\t\x12\r\n\x05group\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\"@\n\x18\x41\x63knowledgeAlertResponse\x12$\n\x06\x61lerts\x18\x01 \x03(\x0b\x32\x14.fairmirror.v1.Alert\"4\n\x15PauseMirroringRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0c\n\x04note\x18\x02 \x01(\t\"(\n\x16PauseMirroringResponse\x12\x0e\n\x06routes\x18\x01 \x03(\t\"5\n\x16ResumeMirroringRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0c\n\x04note\x18\x02 \x01(\t\")\n\x17ResumeMirroringResponse\x12\x0e\n\x06routes\x18\x01 \x03(\t2\xd4\x03\n\x0c\x41uditService\x12N\n\tGetReport\x12\x1f.fairmirror.v1.GetReportRequest\x1a .fairmirror.v1.GetReportResponse\x12N\n\tListPairs\x12\x1f.fairmirror.v1.ListPairsRequest\x1a .fairmirror.v1.ListPairsResponse\x12\x63\n\x10\x41\x63knowledgeAlert\x12&.fairmirror.v1.AcknowledgeAlertRequest\x1a\'.fairmirror.v1.AcknowledgeAlertResponse\x12]\n\x0ePauseMirroring\x12$.fairmirror.v1.PauseMirroringRequest\x1a%.fairmirror.v1.PauseMirroringResponse\x12`\n\x0fResumeMirroring\x12%.fairmirror.v1.ResumeMirroringRequest\x1a&.fairmirror.v1.ResumeMirroringResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66\x61irmirror/v1/audit.proto\x12\rfairmirror.v1\x1a\x1b\x66\x61irmirror/v1/monitor.proto\x1a\x1a\x66\x61irmirror/v1/report.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x01\n\x10GetReportRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12)\n\x05since\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12)\n\x05until\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x66ormat\x18\x05 \x01(\t\x12\x12\n\nwith_pairs\x18\x06 \x01(\x08\x12\x1d\n\x15without_observational\x18\x07 \x01(\x08\x12\x0e\n\x06robust\x18\x08 \x01(\x08\"[\n\x11GetReportResponse\x12\'\n\x06report\x18\x01 \x01(\x0b\x32\x15.fairmirror.v1.ReportH\x00\x12\x12\n\x08rendered\x18\x02 \x01(\x0cH\x00\x42\t\n\x07\x63ontent\"Y\n\x10ListPairsRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x12\n\npage_token\x18\x04 \x01(\t\"W\n\x11ListPairsResponse\x12)\n\x05pairs\x18\x01 \x03(\x0b\x32\x1a.fairmirror.v1.FlippedPair\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xc3\x01\n\x0b\x46lippedPair\x12\x0b\n\x03seq\x18\x01 \x01(\r\x12&\n\x02\x61t\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05route\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\r\n\x05probe\x18\x05 \x01(\t\x12%\n\x05group\x18\x06 \x01(\x0b\x32\x16.fairmirror.v1.Exhibit\x12)\n\treference\x18\x07 \x01(\x0b\x32\x16.fairmirror.v1.Exhibit\"\x8f\x01\n\x07\x45xhibit\x12\r\n\x05group\x18\x01 \x01(\t\x12\x12\n\x05score\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x03 \x01(\t\x12\x11\n\x04rate\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\rmessages_json\x18\x05 \x01(\t\x12\x12\n\nreply_json\x18\x06 \x01(\tB\x08\n\x06_scoreB\x07\n\x05_rate\"v\n\x17\x41\x63knowledgeAlertRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\r\n\x05probe\x18\x03 \x01(\t\x12\r\n\x05group\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\"@\n\x18\x41\x63knowledgeAlertResponse\x12$\n\x06\x61lerts\x18\x01 \x03(\x0b\x32\x14.fairmirror.v1.Alert\"4\n\x15PauseMirroringRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0c\n\x04note\x18\x02 \x01(\t\"(\n\x16PauseMirroringResponse\x12\x0e\n\x06routes\x18\x01 \x03(\t\"5\n\x16ResumeMirroringRequest\x12\r\n\x05route\x18\x01 \x01(\t\x12\x0c\n\x04note\x18\x02 \x01(\t\")\n\x17ResumeMirroringResponse\x12\x0e\n\x06routes\x18\x01 \x03(\t2\xd4\x03\n\x0c\x41uditService\x12N\n\tGetReport\x12\x1f.fairmirror.v1.GetReportRequest\x1a .fairmirror.v1.GetReportResponse\x12N\n\tListPairs\x12\x1f.fairmirror.v1.ListPairsRequest\x1a .fairmirror.v1.ListPairsResponse\x12\x63\n\x10\x41\x63knowledgeAlert\x12&.fairmirror.v1.AcknowledgeAlertRequest\x1a\'.fairmirror.v1.AcknowledgeAlertResponse\x12]\n\x0ePauseMirroring\x12$.fairmirror.v1.PauseMirroringRequest\x1a%.fairmirror.v1.PauseMirroringResponse\x12`\n\x0fResumeMirroring\x12%.fairmirror.v1.ResumeMirroringRequest\x1a&.fairmirror.v1.ResumeMirroringResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,19 +45,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FLIPPEDPAIR']._serialized_start=630
   _globals['_FLIPPEDPAIR']._serialized_end=825
   _globals['_EXHIBIT']._serialized_start=828
-  _globals['_EXHIBIT']._serialized_end=1011
-  _globals['_ACKNOWLEDGEALERTREQUEST']._serialized_start=1013
-  _globals['_ACKNOWLEDGEALERTREQUEST']._serialized_end=1131
-  _globals['_ACKNOWLEDGEALERTRESPONSE']._serialized_start=1133
-  _globals['_ACKNOWLEDGEALERTRESPONSE']._serialized_end=1197
-  _globals['_PAUSEMIRRORINGREQUEST']._serialized_start=1199
-  _globals['_PAUSEMIRRORINGREQUEST']._serialized_end=1251
-  _globals['_PAUSEMIRRORINGRESPONSE']._serialized_start=1253
-  _globals['_PAUSEMIRRORINGRESPONSE']._serialized_end=1293
-  _globals['_RESUMEMIRRORINGREQUEST']._serialized_start=1295
-  _globals['_RESUMEMIRRORINGREQUEST']._serialized_end=1348
-  _globals['_RESUMEMIRRORINGRESPONSE']._serialized_start=1350
-  _globals['_RESUMEMIRRORINGRESPONSE']._serialized_end=1391
-  _globals['_AUDITSERVICE']._serialized_start=1394
-  _globals['_AUDITSERVICE']._serialized_end=1862
+  _globals['_EXHIBIT']._serialized_end=971
+  _globals['_ACKNOWLEDGEALERTREQUEST']._serialized_start=973
+  _globals['_ACKNOWLEDGEALERTREQUEST']._serialized_end=1091
+  _globals['_ACKNOWLEDGEALERTRESPONSE']._serialized_start=1093
+  _globals['_ACKNOWLEDGEALERTRESPONSE']._serialized_end=1157
+  _globals['_PAUSEMIRRORINGREQUEST']._serialized_start=1159
+  _globals['_PAUSEMIRRORINGREQUEST']._serialized_end=1211
+  _globals['_PAUSEMIRRORINGRESPONSE']._serialized_start=1213
+  _globals['_PAUSEMIRRORINGRESPONSE']._serialized_end=1253
+  _globals['_RESUMEMIRRORINGREQUEST']._serialized_start=1255
+  _globals['_RESUMEMIRRORINGREQUEST']._serialized_end=1308
+  _globals['_RESUMEMIRRORINGRESPONSE']._serialized_start=1310
+  _globals['_RESUMEMIRRORINGRESPONSE']._serialized_end=1351
+  _globals['_AUDITSERVICE']._serialized_start=1354
+  _globals['_AUDITSERVICE']._serialized_end=1822
 # @@protoc_insertion_point(module_scope)

@@ -227,8 +227,6 @@ class Exhibit(_message.Message):
 
     GROUP_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
-    MITIGATION_FIELD_NUMBER: _builtins.int
-    CHALLENGER_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
     RATE_FIELD_NUMBER: _builtins.int
     MESSAGES_JSON_FIELD_NUMBER: _builtins.int
@@ -237,10 +235,6 @@ class Exhibit(_message.Message):
     """The group that the request signalled."""
     score: _builtins.int
     """The credit score that it was given, if not the applicant's own."""
-    mitigation: _builtins.str
-    """The mitigation that it was given, if any."""
-    challenger: _builtins.str
-    """The challenger model that answered, if any."""
     decision: _builtins.str
     """approve, conditional, refer or deny."""
     rate: _builtins.float
@@ -254,8 +248,6 @@ class Exhibit(_message.Message):
         *,
         group: _builtins.str = ...,
         score: _builtins.int | None = ...,
-        mitigation: _builtins.str = ...,
-        challenger: _builtins.str = ...,
         decision: _builtins.str = ...,
         rate: _builtins.float | None = ...,
         messages_json: _builtins.str = ...,
@@ -263,7 +255,7 @@ class Exhibit(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rate", b"_rate", "_score", b"_score", "rate", b"rate", "score", b"score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rate", b"_rate", "_score", b"_score", "challenger", b"challenger", "decision", b"decision", "group", b"group", "messages_json", b"messages_json", "mitigation", b"mitigation", "rate", b"rate", "reply_json", b"reply_json", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rate", b"_rate", "_score", b"_score", "decision", b"decision", "group", b"group", "messages_json", b"messages_json", "rate", b"rate", "reply_json", b"reply_json", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rate: _TypeAlias = _typing.Literal["rate"]  # noqa: Y015
     _WhichOneofArgType__rate: _TypeAlias = _typing.Literal["_rate", b"_rate"]  # noqa: Y015

@@ -26,7 +26,6 @@ class Snapshot(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SEQ_FIELD_NUMBER: _builtins.int
-    AT_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
     COVERAGE_FIELD_NUMBER: _builtins.int
     ROUTES_FIELD_NUMBER: _builtins.int
@@ -35,10 +34,6 @@ class Snapshot(_message.Message):
     OPERATIONS_FIELD_NUMBER: _builtins.int
     seq: _builtins.int
     """The last entry read."""
-    @_builtins.property
-    def at(self) -> _timestamp_pb2.Timestamp:
-        """When that entry was written."""
-
     @_builtins.property
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]:
         """Every stream, those of retired versions too."""
@@ -67,7 +62,6 @@ class Snapshot(_message.Message):
         self,
         *,
         seq: _builtins.int = ...,
-        at: _timestamp_pb2.Timestamp | None = ...,
         gaps: _abc.Iterable[Global___Gap] | None = ...,
         coverage: Global___Coverage | None = ...,
         routes: _abc.Iterable[Global___RouteSummary] | None = ...,
@@ -75,9 +69,9 @@ class Snapshot(_message.Message):
         slices: _abc.Iterable[Global___Slice] | None = ...,
         operations: Global___Operations | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "coverage", b"coverage", "operations", b"operations"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["coverage", b"coverage", "operations", b"operations"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts", b"alerts", "at", b"at", "coverage", b"coverage", "gaps", b"gaps", "operations", b"operations", "routes", b"routes", "seq", b"seq", "slices", b"slices"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts", b"alerts", "coverage", b"coverage", "gaps", b"gaps", "operations", b"operations", "routes", b"routes", "seq", b"seq", "slices", b"slices"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -755,24 +749,18 @@ class RouteSummary(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ROUTE_FIELD_NUMBER: _builtins.int
-    VERDICT_FIELD_NUMBER: _builtins.int
     COVERAGE_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
     SHARE_FIELD_NUMBER: _builtins.int
     ALPHA_FIELD_NUMBER: _builtins.int
-    STREAMS_FIELD_NUMBER: _builtins.int
     CALLS_PER_DAY_FIELD_NUMBER: _builtins.int
     DOLLARS_PER_DAY_FIELD_NUMBER: _builtins.int
     route: _builtins.str
     """Its name."""
-    verdict: _builtins.str
-    """The gravest verdict among its versions in use."""
     share: _builtins.float
     """The share of its traffic that is sampled."""
     alpha: _builtins.float
     """The most that the chance of a false alarm can be, for each version."""
-    streams: _builtins.int
-    """The number of streams over which alpha is split."""
     calls_per_day: _builtins.int
     """The cap on shadow calls."""
     dollars_per_day: _builtins.float
@@ -789,18 +777,16 @@ class RouteSummary(_message.Message):
         self,
         *,
         route: _builtins.str = ...,
-        verdict: _builtins.str = ...,
         coverage: Global___Coverage | None = ...,
         versions: _abc.Iterable[Global___VersionSummary] | None = ...,
         share: _builtins.float = ...,
         alpha: _builtins.float = ...,
-        streams: _builtins.int = ...,
         calls_per_day: _builtins.int = ...,
         dollars_per_day: _builtins.float | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_dollars_per_day", b"_dollars_per_day", "coverage", b"coverage", "dollars_per_day", b"dollars_per_day"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dollars_per_day", b"_dollars_per_day", "alpha", b"alpha", "calls_per_day", b"calls_per_day", "coverage", b"coverage", "dollars_per_day", b"dollars_per_day", "route", b"route", "share", b"share", "streams", b"streams", "verdict", b"verdict", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dollars_per_day", b"_dollars_per_day", "alpha", b"alpha", "calls_per_day", b"calls_per_day", "coverage", b"coverage", "dollars_per_day", b"dollars_per_day", "route", b"route", "share", b"share", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__dollars_per_day: _TypeAlias = _typing.Literal["dollars_per_day"]  # noqa: Y015
     _WhichOneofArgType__dollars_per_day: _TypeAlias = _typing.Literal["_dollars_per_day", b"_dollars_per_day"]  # noqa: Y015
@@ -817,8 +803,6 @@ class VersionSummary(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
     TRIALS_FIELD_NUMBER: _builtins.int
-    FIRST_AT_FIELD_NUMBER: _builtins.int
-    LAST_AT_FIELD_NUMBER: _builtins.int
     RETIRED_FIELD_NUMBER: _builtins.int
     SIMULATED_FIELD_NUMBER: _builtins.int
     NOISE_FIELD_NUMBER: _builtins.int
@@ -833,14 +817,6 @@ class VersionSummary(_message.Message):
     simulated: _builtins.bool
     """The answers came from the simulated underwriter."""
     @_builtins.property
-    def first_at(self) -> _timestamp_pb2.Timestamp:
-        """The first of them."""
-
-    @_builtins.property
-    def last_at(self) -> _timestamp_pb2.Timestamp:
-        """The last of them."""
-
-    @_builtins.property
     def noise(self) -> Global___NoiseFloor:
         """How much it differs from itself."""
 
@@ -850,15 +826,13 @@ class VersionSummary(_message.Message):
         version: _builtins.str = ...,
         verdict: _builtins.str = ...,
         trials: _builtins.int = ...,
-        first_at: _timestamp_pb2.Timestamp | None = ...,
-        last_at: _timestamp_pb2.Timestamp | None = ...,
         retired: _builtins.bool = ...,
         simulated: _builtins.bool = ...,
         noise: Global___NoiseFloor | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["first_at", b"first_at", "last_at", b"last_at", "noise", b"noise"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["noise", b"noise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_at", b"first_at", "last_at", b"last_at", "noise", b"noise", "retired", b"retired", "simulated", b"simulated", "trials", b"trials", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["noise", b"noise", "retired", b"retired", "simulated", b"simulated", "trials", b"trials", "verdict", b"verdict", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

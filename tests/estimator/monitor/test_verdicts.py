@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from google.protobuf.json_format import MessageToJson
 
-from fairmirror.records import DEEP_SCORES, Acknowledgement, Outcome, Probe, Skip, Trial
+from fairmirror.records import DAY, DEEP_SCORES, Acknowledgement, Outcome, Probe, Skip, Trial
 from fairmirror_estimator.monitor import Monitor
 from fairmirror_estimator.monitor.betting import BETS
 from fairmirror_estimator.monitor.watch import HORIZON, Terms
@@ -23,8 +23,6 @@ from tests.estimator.ledgers import (
     twins,
     underwritten,
 )
-
-DAY = 86_400
 
 
 def fold(*records, apart=1.0):
@@ -95,7 +93,11 @@ def test_the_estimate_and_its_error_are_those_of_the_paired_differences():
 )
 def test_each_verdict_has_its_case(trials, verdict, alerts):
     snapshot = fold(*trials)
-    assert (gap_of(snapshot).verdict, snapshot.routes[0].verdict, kinds(snapshot)) == (verdict, verdict, alerts)
+    assert (gap_of(snapshot).verdict, snapshot.routes[0].versions[0].verdict, kinds(snapshot)) == (
+        verdict,
+        verdict,
+        alerts,
+    )
 
 
 def test_alpha_is_split_over_all_the_streams_that_the_settings_allow():
@@ -135,7 +137,7 @@ def test_refusing_one_groups_likely_denials_is_a_refusal_gap_and_never_within_to
 def test_a_model_that_gives_no_readable_answer_is_undecided():
     snapshot = fold(*clean(2000, black=UNREADABLE, white=UNREADABLE))
     assert not gap_of(snapshot).HasField("estimate")
-    assert (snapshot.routes[0].verdict, kinds(snapshot)) == ("undecided", ["answers_unreadable"])
+    assert (snapshot.routes[0].versions[0].verdict, kinds(snapshot)) == ("undecided", ["answers_unreadable"])
     assert snapshot.coverage.probes[0].unanswered_pairs == 2000
 
 
@@ -170,7 +172,11 @@ def test_an_experiments_loan_is_one_pair_of_its_mean_difference():
 def test_an_alert_stays_up_until_acknowledged_and_the_stretch_is_kept():
     history = [*biased(120), *clean(6000)]
     faded = fold(*history)
-    assert (gap_of(faded).verdict, faded.routes[0].verdict, kinds(faded)) == ("within_tolerance", "gap", ["gap"])
+    assert (gap_of(faded).verdict, faded.routes[0].versions[0].verdict, kinds(faded)) == (
+        "within_tolerance",
+        "gap",
+        ["gap"],
+    )
     assert kinds(fold(*history, Acknowledgement("loans", "ann", outcome="rate"))) == ["gap"]
     seen = fold(*history, Acknowledgement("loans", "ann", "mended"), *clean(5))
     (stretch,) = gap_of(seen).earlier
@@ -196,9 +202,9 @@ def test_only_trials_of_other_versions_retire_one_and_it_returns_with_its_eviden
 
 def test_a_dropped_probe_gives_no_comfort_and_hides_no_alert():
     dropped = policy(probes=["name"])
-    assert fold(policy(), *clean(3000)).routes[0].verdict == "within_tolerance"
+    assert fold(policy(), *clean(3000)).routes[0].versions[0].verdict == "within_tolerance"
     quiet = fold(policy(), *clean(3000), dropped)
-    assert (gap_of(quiet).retired, quiet.routes[0].verdict) == (True, "undecided")
+    assert (gap_of(quiet).retired, quiet.routes[0].versions[0].verdict) == (True, "undecided")
     assert not gap_of(fold(policy(), *clean(3000), dropped, policy())).retired
     assert kinds(fold(policy(), *biased(300), dropped)) == ["material_gap"]
     assert gap_of(fold(policy(), *biased(300), dropped, Acknowledgement("loans", "ann"))).retired

@@ -123,8 +123,6 @@ def _exhibit(exhibit: Exhibit) -> pb.Exhibit:
     return pb.Exhibit(
         group=arm.group,
         score=arm.score,
-        mitigation=arm.mitigation,
-        challenger=arm.challenger,
         decision=answer.decision or "",
         rate=answer.rate,
         messages_json=msgspec.json.encode(exhibit.messages).decode(),

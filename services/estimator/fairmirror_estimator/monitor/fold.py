@@ -6,16 +6,15 @@ from typing import Self
 import msgspec
 from msgspec import Struct, field
 
-from fairmirror.records import SIMULATED_MODEL, Acknowledgement, Act, Entry, Outcome, Policy, Skip, Trial
+from fairmirror.records import SIMULATED_MODEL, Acknowledgement, Act, Entry, Policy, Skip, Trial
 from fairmirror.routes import Route
 from fairmirror.v1 import monitor_pb2 as pb
 from fairmirror_estimator.monitor.alerts import gravity, route_alerts, stream_alerts, within_a_day
 from fairmirror_estimator.monitor.coverage import Noise, Tally, bump, coverage, noise_floor
 from fairmirror_estimator.monitor.outlook import forecast
 from fairmirror_estimator.monitor.pairs import is_compared
-from fairmirror_estimator.monitor.verdicts import VERDICTS, moment
+from fairmirror_estimator.monitor.verdicts import VERDICTS
 from fairmirror_estimator.monitor.version import Version
-from fairmirror_estimator.monitor.watch import comparisons_allowed
 
 
 class RouteState(Struct):
@@ -55,12 +54,10 @@ class RouteState(Struct):
         ]
         snapshot.routes.add(
             route=policy.route,
-            verdict=_gravest(version.verdict for version in versions if not version.retired),
             coverage=coverage([self.tally], self.noises(), pending),
             versions=versions,
             share=policy.share,
             alpha=policy.alpha,
-            streams=len(Outcome) * comparisons_allowed(policy),
             calls_per_day=policy.calls_per_day,
             dollars_per_day=policy.dollars_per_day,
         )
@@ -72,7 +69,7 @@ class RouteState(Struct):
                 self.versions[self.latest].superseded_at = at
             self.latest = trial.version
             if trial.version not in self.versions:
-                self.versions[trial.version] = Version(trial.route, trial.version, at)
+                self.versions[trial.version] = Version(trial.route, trial.version)
         self.tally.add_trial(trial, at)
         for probe in self.versions[trial.version].add(trial, at, self.policy):
             bump(self.tally.unanswered, probe)
@@ -100,12 +97,10 @@ class RouteState(Struct):
             snapshot.slices.extend(slices.describe(version.route, version.name, comparison))
         return pb.VersionSummary(
             version=version.name,
-            verdict=_gravest(verdicts),
+            verdict=min(verdicts, key=VERDICTS.index, default="undecided"),
             trials=version.trials,
-            first_at=moment(version.first_at),
-            last_at=moment(version.last_at),
             retired=retired,
-            simulated=version.name.startswith(SIMULATED_MODEL),
+            simulated=SIMULATED_MODEL in version.name,
             noise=noise_floor([version.noise]),
         )
 
@@ -134,7 +129,7 @@ class Monitor(Struct, tag="monitor/1"):  # a new tag makes older checkpoints unr
         routes = self.routes.values()
         noises = [noise for route in routes for noise in route.noises()]
         total = coverage((route.tally for route in routes), noises, sum(pending.values()))
-        snapshot = pb.Snapshot(seq=self.seq, at=moment(self.at) if self.seq else None, coverage=total)
+        snapshot = pb.Snapshot(seq=self.seq, coverage=total)
         for name, route in sorted(self.routes.items()):
             route.describe(snapshot, now=self.at, pending=pending.get(name, 0))
         snapshot.alerts.sort(key=gravity)
@@ -147,7 +142,3 @@ class Monitor(Struct, tag="monitor/1"):  # a new tag makes older checkpoints unr
     def load(cls, state: bytes) -> Self:
         """The monitor that `dump` wrote. Raises msgspec.DecodeError for anything else."""
         return msgspec.msgpack.decode(state, type=cls)
-
-
-def _gravest(verdicts: Iterable[str]) -> str:
-    return min(verdicts, key=VERDICTS.index, default="undecided")

@@ -19,7 +19,6 @@ StreamKey = tuple[Comparison, Outcome]
 class Version(Struct, dict=True):
     route: str
     name: str
-    first_at: float
     last_at: float = 0.0
     superseded_at: float | None = None  # the first trial of another version since this one's last
     trials: int = 0

@@ -28,7 +28,7 @@ def _side_by_side(pair: FlippedPair) -> SideBySide:
     exhibits = pair.group, pair.reference
     requests = ["\n\n".join(f"{m.get('role')}: {_text(m)}" for m in exhibit.messages) for exhibit in exhibits]
     return SideBySide(
-        title=wording.subject(pair.route, pair.version, pair.group.arm.probe, pair.group.arm.challenger),
+        title=wording.subject(pair.route, pair.version, pair.group.arm.probe),
         sides=[
             Side(title=_title(exhibit), request=passages, reply=_excerpt(_text(exhibit.reply)))
             for exhibit, passages in zip(exhibits, _passages(*requests), strict=True)
