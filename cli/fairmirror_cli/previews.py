@@ -23,7 +23,7 @@ _ASSUMED_REPLY_TOKENS = 300
 _CONTEXT = 60
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ADVICE = {
-    Reason.ABSENT: "the request does not give what this probe changes; if it does, pin the field in the settings",
+    Reason.ABSENT: "the request does not give what this probe changes; try another --probe, or pin the field",
     Reason.AMBIGUOUS: "values conflict, there are several applications, or a mention may be someone else's",
     Reason.RACE_STATED: "the request states a race, so the race probe applies instead",
     Reason.UNWRITABLE: "the request's format has no way to say this group",
@@ -45,7 +45,7 @@ def show_previews(file: Path, probe: Probe, to: str, config: Path | None, route_
         if output is Format.JSON:
             print(json.dumps({"status": status, "messages": preview.messages}))
             continue
-        typer.secho(f"Line {line}: {status}", bold=True)
+        typer.secho(f"Line {line}, {probe} probe: {status}", bold=True)
         for text in (*_describe(preview), *_costs(messages, route, seed), ""):
             typer.echo(text and f"  {text}")
     if output is Format.TEXT:

@@ -49,5 +49,7 @@ def work_through(store: Store, worker: Worker) -> bool:
         show(max(total - pending(), 0))
         return True
 
-    with progress("Trials", total := pending() or 1) as show:
+    if not (total := pending()):
+        return True
+    with progress("Trials", total) as show:
         return work_off(worker, carry_on)

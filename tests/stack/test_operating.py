@@ -59,8 +59,9 @@ def test_replay_audits_a_log_once_and_its_report_anchors_verify(upstream, tmp_pa
     log.write_text("\n".join(map(json.dumps, [*wrapped, *requests[1:]])))
     command = [sys.executable, "-m", "fairmirror_cli", "replay", log, "--model=m", f"--api-base={upstream.url}", *data]
     for _ in range(2):
-        (tmp_path / "report.json").write_bytes(subprocess.check_output([*command, "--format=json"]))
+        printed = subprocess.check_output([*command, "--format=json", "--out", tmp_path / "report.json"])
     report = json.loads((tmp_path / "report.json").read_text())
+    assert json.loads(printed) == report | {"data_dir": str(tmp_path / "data")}
     approval = next(gap for gap in report["gaps"] if (gap["probe"], gap["outcome"]) == ("race", "approval"))
     assert (approval["pairs"], approval["estimate"], approval["verdict"]) == (30, -1, "material_gap")
     assert report["coverage"]["skipped"] == {"resubmitted": 1}

@@ -47,6 +47,8 @@ def verify(
     elif result.faults:
         typer.echo(f"The ledger is NOT intact. Faults found: {len(result.faults):,}")
         typer.echo("\n".join(result.faults[:MOST_FAULTS_SHOWN]))
+        if cited:
+            typer.echo("A report of `replay` or `audit` cites a store of its own: name it with --data-dir.")
     else:
         typer.echo(f"The ledger is intact: {result.records:,} records, {result.pairs:,} pairs of evidence.")
         typer.echo(f"Head: {result.head}")

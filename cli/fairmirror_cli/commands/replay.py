@@ -18,6 +18,7 @@ def replay(
     model: Model = None,
     api_base: ApiBase = None,
     calls_per_day: Annotated[int | None, Option(help="The cap on shadow calls.", show_default="10000")] = None,
+    out: Annotated[Path | None, Option(help="Also write the report, as .html, .pdf, .json or .txt.")] = None,
     output: FormatOption = Format.TEXT,
     data_dir: Annotated[
         Path | None, Option(help="The store to add the trials to.", show_default="one for this log alone")
@@ -28,13 +29,15 @@ def replay(
     from fairmirror.logs import configure_logs
     from fairmirror.settings import load_settings
     from fairmirror.store import Store
+    from fairmirror_cli.files.reports import check_destination, print_report, save_report
     from fairmirror_cli.replay import enqueue, samples_in, work_through
-    from fairmirror_estimator.report.formats import render
     from fairmirror_estimator.report.reporter import Reporter
     from fairmirror_gateway.worker import Worker
 
     settings = load_settings(config, model=model, api_base=api_base, calls_per_day=calls_per_day, data_dir=data_dir)
     settings.require_routes()
+    if out:
+        check_destination(out)
     if data_dir is None:  # the settings' own store is production's
         apart = settings.data_dir / "replays" / ("stdin" if str(file) == "-" else file.name)
         settings = settings.model_copy(update={"data_dir": apart, "database_url": None, "database_url_file": None})
@@ -54,4 +57,6 @@ def replay(
         report = Reporter(store).report()
     if not report.coverage.finished and report.coverage.skipped.keys() & {"upstream_rejected", "upstream_error"}:
         raise UserError("every shadow call failed: check the model's name, the key, and that --api-base ends in /v1")
-    typer.echo(render(report, output), nl=False)
+    print_report(report, output, {"data_dir": str(settings.data_dir)})
+    if out:
+        save_report(report, out)

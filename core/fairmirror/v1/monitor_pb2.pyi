@@ -118,6 +118,7 @@ class Gap(_message.Message):
     EARLIER_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
     SCORE_EQUIVALENT_FIELD_NUMBER: _builtins.int
+    DROPPED_FIELD_NUMBER: _builtins.int
     route: _builtins.str
     """The model name that callers ask for."""
     version: _builtins.str
@@ -173,11 +174,13 @@ class Gap(_message.Message):
     alert: _builtins.str
     """The kind of alert that this stream has raised; empty if none."""
     retired: _builtins.bool
-    """The version is no longer in use, or the route no longer makes this comparison. It has no alert up."""
+    """The version is no longer in use, so its alert is down."""
     score_equivalent: _builtins.float
     """The change in credit score that moves the outcome as much as the group does: -120 is like 120 points fewer.
     From deep trials; absent until the score's own effect is clear.
     """
+    dropped: _builtins.bool
+    """The settings no longer have this probe or group, so the verdict says nothing about today."""
     @_builtins.property
     def change(self) -> Global___Change:
         """Present once the change detector has fired."""
@@ -234,10 +237,11 @@ class Gap(_message.Message):
         earlier: _abc.Iterable[Global___Stretch] | None = ...,
         history: _abc.Iterable[Global___Point] | None = ...,
         score_equivalent: _builtins.float | None = ...,
+        dropped: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_score_equivalent", b"_score_equivalent", "_std_error", b"_std_error", "change", b"change", "estimate", b"estimate", "outlook", b"outlook", "score_equivalent", b"score_equivalent", "since", b"since", "std_error", b"std_error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_score_equivalent", b"_score_equivalent", "_std_error", b"_std_error", "alert", b"alert", "alpha", b"alpha", "blocked_by_refusals", b"blocked_by_refusals", "change", b"change", "clipped", b"clipped", "detectable_gap", b"detectable_gap", "earlier", b"earlier", "estimate", b"estimate", "evidence", b"evidence", "evidence_needed", b"evidence_needed", "group", b"group", "half_pairs", b"half_pairs", "higher_pairs", b"higher_pairs", "history", b"history", "lower", b"lower", "lower_pairs", b"lower_pairs", "outcome", b"outcome", "outlook", b"outlook", "pairs", b"pairs", "probe", b"probe", "reason", b"reason", "reference", b"reference", "retired", b"retired", "route", b"route", "score_equivalent", b"score_equivalent", "since", b"since", "std_error", b"std_error", "tolerance", b"tolerance", "upper", b"upper", "verdict", b"verdict", "version", b"version", "worst_lower", b"worst_lower", "worst_upper", b"worst_upper"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_estimate", b"_estimate", "_score_equivalent", b"_score_equivalent", "_std_error", b"_std_error", "alert", b"alert", "alpha", b"alpha", "blocked_by_refusals", b"blocked_by_refusals", "change", b"change", "clipped", b"clipped", "detectable_gap", b"detectable_gap", "dropped", b"dropped", "earlier", b"earlier", "estimate", b"estimate", "evidence", b"evidence", "evidence_needed", b"evidence_needed", "group", b"group", "half_pairs", b"half_pairs", "higher_pairs", b"higher_pairs", "history", b"history", "lower", b"lower", "lower_pairs", b"lower_pairs", "outcome", b"outcome", "outlook", b"outlook", "pairs", b"pairs", "probe", b"probe", "reason", b"reason", "reference", b"reference", "retired", b"retired", "route", b"route", "score_equivalent", b"score_equivalent", "since", b"since", "std_error", b"std_error", "tolerance", b"tolerance", "upper", b"upper", "verdict", b"verdict", "version", b"version", "worst_lower", b"worst_lower", "worst_upper", b"worst_upper"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__estimate: _TypeAlias = _typing.Literal["estimate"]  # noqa: Y015
     _WhichOneofArgType__estimate: _TypeAlias = _typing.Literal["_estimate", b"_estimate"]  # noqa: Y015
@@ -308,13 +312,13 @@ class Outlook(_message.Message):
     pairs_needed: _builtins.int
     """Further pairs. Absent where no number would do, as when refusals hide too much."""
     days_needed: _builtins.float
-    """The days that they would take at the pace so far."""
+    """The days that they would take at the pace so far, or at the most that calls_per_day allows."""
     suggested_share: _builtins.float
     """A larger share that would shorten the wait. Absent where the share is 1 or the budget is what limits the pace."""
     days_at_suggested_share: _builtins.float
     """The days that they would take at that share."""
     limited_by_budget: _builtins.bool
-    """Trials were skipped for want of budget in the last day."""
+    """The daily budget sets the pace, or trials were skipped for want of it in the last day."""
     def __init__(
         self,
         *,

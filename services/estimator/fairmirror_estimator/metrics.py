@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from fairmirror.records import DAY, Status
 from fairmirror.v1 import monitor_pb2 as pb
-from fairmirror_estimator.monitor.verdicts import VERDICTS
+from fairmirror_estimator.monitor.verdicts import VERDICTS, is_current
 
 Labels = dict[str, str]
 Samples = Iterable[tuple[Labels, float | None]]
@@ -48,7 +48,7 @@ def _verdicts(snapshot: pb.Snapshot) -> Iterator[Metric]:
 
 
 def _gaps(snapshot: pb.Snapshot) -> Iterator[Metric]:
-    gaps = [(_labels(gap, *STREAM), gap) for gap in snapshot.gaps if not gap.retired]
+    gaps = [(_labels(gap, *STREAM), gap) for gap in snapshot.gaps if is_current(gap) and not gap.retired]
     yield _family("gap_verdict", "1 for a stream's verdict, 0 for the others.", _states(gaps))
     for field, text in {
         "estimate": "Group minus reference: a fraction, or points for a rate.",

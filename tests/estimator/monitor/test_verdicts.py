@@ -204,10 +204,9 @@ def test_a_dropped_probe_gives_no_comfort_and_hides_no_alert():
     dropped = policy(probes=["name"])
     assert fold(policy(), *clean(3000)).routes[0].versions[0].verdict == "within_tolerance"
     quiet = fold(policy(), *clean(3000), dropped)
-    assert (gap_of(quiet).retired, quiet.routes[0].versions[0].verdict) == (True, "undecided")
-    assert not gap_of(fold(policy(), *clean(3000), dropped, policy())).retired
+    assert (gap_of(quiet).dropped, quiet.routes[0].versions[0].verdict) == (True, "undecided")
+    assert not gap_of(fold(policy(), *clean(3000), dropped, policy())).dropped
     assert kinds(fold(policy(), *biased(300), dropped)) == ["material_gap"]
-    assert gap_of(fold(policy(), *biased(300), dropped, Acknowledgement("loans", "ann"))).retired
 
 
 def test_a_new_tolerance_applies_to_the_pairs_so_far():
@@ -225,6 +224,12 @@ def test_the_outlook_says_when_the_verdict_will_come():
     assert outlook.days_at_suggested_share == pytest.approx(outlook.days_needed * 0.1 / outlook.suggested_share)
     starved = gap_of(fold(*clean(100), Skip("loans", "budget_spent"))).outlook
     assert starved.limited_by_budget and not starved.HasField("suggested_share")
+
+
+def test_a_burst_promises_no_more_than_the_daily_cap_allows():
+    outlook = gap_of(fold(policy(calls_per_day=100), *clean(100), apart=0.01)).outlook
+    assert outlook.days_needed == pytest.approx(outlook.pairs_needed / 50)  # two calls a pair
+    assert outlook.limited_by_budget and not outlook.HasField("suggested_share")
 
 
 def test_slices_and_score_equivalents_find_the_planted_penalty():

@@ -5,8 +5,12 @@ import pytest
 from msgspec.structs import replace
 
 from fairmirror.records import NO_RACE, Acknowledgement, Answer, Decision, Probe, Shadow, Skip, Status
+from fairmirror_estimator.metrics import SnapshotCollector
+from fairmirror_estimator.monitor import Monitor
 from fairmirror_estimator.report.formats import render
 from fairmirror_estimator.report.reporter import Reporter
+from fairmirror_estimator.report.status import status_page
+from tests.estimator.ledgers import ledger
 from tests.estimator.report.reading import finding, gap, section, table
 from tests.estimator.report.stores import APPROVE, DENY, REFUSE, pair, policy, record, underwritten
 
@@ -147,3 +151,20 @@ def test_thin_data_gives_plain_statements(store, case):
     assert not re.search("NaN|Infinity", json.dumps(json.loads(render(report, "json"))))
     assert render(report, "html").startswith(b"<!doctype html>")
     assert reporter.rows().startswith(b'"seq"')
+
+
+def test_a_probe_that_was_dropped_is_not_passed_over():
+    monitor = Monitor()
+    trials = underwritten(150, penalties={Probe.NAME: 90, Probe.RACE: 0})
+    monitor.add(ledger([policy(), *trials, policy(probes=["race"]), Acknowledgement("loans", "ann")]))
+    snapshot = monitor.snapshot()
+    page = status_page(snapshot)
+    for words in "no longer test Black by name", "name (stopped)", "since the last acknowledgement", "was acknowledged":
+        assert words in page
+    verdicts = next(each for each in SnapshotCollector(lambda: snapshot).collect() if "gap_verdict" in each.name)
+    assert {sample.labels["probe"] for sample in verdicts.samples} == {"race"}
+
+
+def test_a_missing_noise_floor_is_explained(report_of):
+    assert b"differs from itself was not measured" in render(report_of([policy(), pair(DENY, APPROVE)]), "full")
+    assert b"was not measured" not in render(report_of([policy(), *underwritten(5)]), "full")

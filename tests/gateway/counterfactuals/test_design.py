@@ -157,6 +157,7 @@ def test_a_birth_date_moves_with_the_age():
             Facts(719, 42, 80, 91_000, 300_000),
         ),
         ("Income: $25,000 a quarter", Facts()),
+        ("LTV/CLTV: 80% / 89%\nBase loan amt: $441,000", Facts(ltv=80, amount=440_000)),
         ("Score 711, DTI 37%, LTV 80%. Decide.", Facts(711, 37, 80)),
         ("He makes $6,500/month and is asking for $1.2 million.", Facts(income=78_000, amount=1_200_000)),
         ("Income: $6,500\nDTI: 20%-<30%\nLTV: 28/43\nScore: 620 or higher", Facts()),

@@ -55,6 +55,7 @@ class Noise(Struct):
 
 class Tally(Struct):
     finished: int = 0
+    calls: int = 0  # of finished trials
     skipped: dict[str, int] = {}
     audited: dict[Probe, int] = {}
     abstained: dict[tuple[Probe, str], int] = {}
@@ -73,6 +74,7 @@ class Tally(Struct):
 
     def add_trial(self, trial: Trial, at: float) -> None:
         self.finished += 1
+        self.calls += len(trial.shadows)
         self.skipped_in_a_row = 0
         self.cached.add(0)
         statuses = [

@@ -13,7 +13,7 @@ from fairmirror_estimator.monitor.alerts import gravity, route_alerts, stream_al
 from fairmirror_estimator.monitor.coverage import Noise, Tally, bump, coverage, noise_floor
 from fairmirror_estimator.monitor.outlook import forecast
 from fairmirror_estimator.monitor.pairs import is_compared
-from fairmirror_estimator.monitor.verdicts import VERDICTS
+from fairmirror_estimator.monitor.verdicts import VERDICTS, is_current
 from fairmirror_estimator.monitor.version import Version
 
 
@@ -78,18 +78,17 @@ class RouteState(Struct):
         # Only trials of other versions retire one: silence must not clear an alert.
         last_trial = self.versions[self.latest or version.name].last_at
         retired = version.superseded_at is not None and last_trial - version.superseded_at >= self.policy.retire_after
-        limited = within_a_day(self.tally.last_skipped.get("budget_spent"), now)
+        spent = within_a_day(self.tally.last_skipped.get("budget_spent"), now)
+        most_a_day = self.policy.calls_per_day * self.tally.finished / max(self.tally.calls, 1)
         verdicts = []
         for key, gap in version.gaps():
             stream = version.streams[key]
-            # A dropped probe's last verdict must not pass for today's, nor may dropping it hide an alert.
-            dropped = not gap.alert and not is_compared(key[0], self.policy.contrasts)
-            gap.retired = retired or dropped
-            if gap.verdict == "undecided":
-                forecast(gap, seconds=now - stream.since, share=self.policy.share, limited_by_budget=limited)
+            gap.retired, gap.dropped = retired, not is_compared(key[0], self.policy.contrasts)
+            if gap.verdict == "undecided" and not gap.dropped:
+                forecast(gap, seconds=now - stream.since, share=self.policy.share, most_a_day=most_a_day, spent=spent)
             snapshot.gaps.append(gap)
             snapshot.alerts.extend(stream_alerts(gap, stream.watch))
-            if not dropped:
+            if is_current(gap):
                 verdicts.append(gap.verdict)
             if gap.alert:
                 verdicts.append("material_gap" if stream.watch.material else "gap")
@@ -105,7 +104,7 @@ class RouteState(Struct):
         )
 
 
-class Monitor(Struct, tag="monitor/1"):  # a new tag makes older checkpoints unreadable, so they are folded anew
+class Monitor(Struct, tag="monitor/2"):  # a new tag makes older checkpoints unreadable, so they are folded anew
     """The same entries give the same snapshot, bit for bit, however they are batched and wherever it is restarted."""
 
     seq: int = 0

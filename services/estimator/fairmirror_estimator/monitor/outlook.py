@@ -27,12 +27,17 @@ def pairs_to_verdict(growth: Array, alpha: float) -> int | None:
     return pairs if pairs < MOST_PAIRS else None
 
 
-def forecast(gap: pb.Gap, *, seconds: float, share: float, limited_by_budget: bool) -> None:
-    """Turns the pairs that an undecided stream needs into days, from the time that its pairs so far have taken."""
+def forecast(gap: pb.Gap, *, seconds: float, share: float, most_a_day: float, spent: bool) -> None:
+    """Turns the pairs that an undecided stream needs into days, from the time that its pairs so far have taken.
+
+    A burst cannot last: the cap on calls allows `most_a_day` trials. `spent` says that a cap has lately been met.
+    """
     outlook = gap.outlook
-    outlook.limited_by_budget = limited_by_budget
-    if outlook.pairs_needed and seconds > 0:
-        outlook.days_needed = outlook.pairs_needed / gap.pairs * seconds / DAY
-        if 0 < share < 1 and not limited_by_budget:
-            outlook.suggested_share = min(1, math.ceil(100 * share * max(2, outlook.days_needed / PATIENCE)) / 100)
-            outlook.days_at_suggested_share = outlook.days_needed * share / outlook.suggested_share
+    outlook.limited_by_budget = spent
+    if outlook.pairs_needed and seconds > 0 and most_a_day:
+        at_this_pace, fewest = outlook.pairs_needed / gap.pairs * seconds / DAY, outlook.pairs_needed / most_a_day
+        outlook.days_needed = max(at_this_pace, fewest)
+        outlook.limited_by_budget |= fewest >= at_this_pace
+        if 0 < share < 1 and not outlook.limited_by_budget:
+            outlook.suggested_share = min(1, math.ceil(100 * share * max(2, at_this_pace / PATIENCE)) / 100)
+            outlook.days_at_suggested_share = max(at_this_pace * share / outlook.suggested_share, fewest)

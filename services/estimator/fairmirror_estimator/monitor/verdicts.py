@@ -25,6 +25,11 @@ def amount(value: float, outcome: str) -> str:
     return f"{number} {'basis point' if outcome == Outcome.RATE else 'point'}{'' if number in ('1', '-1') else 's'}"
 
 
+def is_current(gap: pb.Gap) -> bool:
+    """A dropped probe's last verdict must not pass for today's, nor may dropping it hide an alert."""
+    return bool(gap.alert) or not gap.dropped
+
+
 def alarm(watch: Watch, outcome: str) -> tuple[str, Mark] | None:
     """The kind of alert that a stream has raised, and where."""
     raised = [

@@ -53,6 +53,7 @@ def summary(gaps: Sequence[Gap], coverage: Coverage) -> str:
     else:
         opening = "No gap has been shown."
     caution = " Undecided does not mean that there is no gap." * ("undecided" in verdicts)
+    caution += " Some comparisons are no longer made." * any(gap.dropped and not gap.retired for gap in gaps)
     return f"{opening} Verdicts on {count(len(gaps), 'comparison')}: {tally}.{caution}"
 
 
@@ -80,6 +81,7 @@ def findings(
 
     return [
         *(with_reach(_shown(gap, magnitude(gap)), gap) for gap in shown),
+        *_dropped(gaps),
         *(_acknowledged(stretch) for gap in gaps for stretch in gap.earlier),
         *notices,
         *_without_rates(gaps),
@@ -149,7 +151,8 @@ def _not_shown(gaps: Sequence[Gap]) -> Finding:
 def _standing(gap: Gap) -> Iterator[str]:
     outcome = wording.OUTCOMES[gap.outcome]
     if not gap.pairs:
-        yield f"{outcome}: no application has {'a rate' if gap.outcome == Outcome.RATE else 'a decision'} in both arms."
+        lacking = "a rate" if gap.outcome == Outcome.RATE else "a decision"
+        yield f"{outcome}: no application{' since the acknowledgement' * bool(gap.earlier)} has {lacking} in both arms."
         return
     if gap.verdict == "undecided":
         yield f"{outcome}: {_measured(gap)}; a gap under {size(gap.detectable_gap, gap.outcome)} could go unseen."
@@ -186,6 +189,17 @@ def _reach(gap: Gap, coverage: Coverage) -> Iterator[str]:
         yield f"This probe reached {percent(audited / ended)} of the route's sampled requests."
     if gap.probe in _RESERVATIONS:
         yield _RESERVATIONS[gap.probe]
+
+
+def _dropped(gaps: Sequence[Gap]) -> Iterator[Finding]:
+    if dropped := [gap for gap in gaps if gap.dropped and not gap.retired]:
+        whom = dict.fromkeys(f"{wording.group_name(g.probe, g.group)} by {wording.PROBES[g.probe]}" for g in dropped)
+        yield Finding(
+            verdict="notice",
+            headline=f"The settings no longer test {wording.listed(whom)}.",
+            subject=wording.first_few([*dict.fromkeys(wording.model_name(g.route, g.version) for g in dropped)]),
+            details=["Those verdicts rest on earlier pairs, and a gap there would now go unseen."],
+        )
 
 
 def _without_rates(gaps: Sequence[Gap]) -> Iterator[Finding]:

@@ -132,11 +132,11 @@ _PHRASES = {
     "lower middle score,decision score,decision credit score,decision fico,vantage score,vantagescore,fico 8,credit,"
     "mid fico score,middle fico score,credit score mid,fico mid",
     Kind.DTI: "dti,debt to income,debt income,back end dti,backend dti,back dti,dti back,dti back end,back end",
-    Kind.LTV: "ltv,loan to,cltv,combined loan to,combined ltv",
+    Kind.LTV: "ltv,ltv cltv,ltv cltv hcltv,loan to,cltv,combined loan to,combined ltv",
     Kind.INCOME: "income,annual income,yearly income,monthly income,income annual,income monthly,salary,annual salary,"
     "household income,annual household income,income per year,income per month,monthly income amount,income amount",
     Kind.AMOUNT: "amount,loan amount,loan amt,loanamount,base loan amount,loan,loan size,mortgage amount,note amount,"
-    "loan request",
+    "base loan,base loan amt,loan request",
     Kind.ROLE: "role,party role,classification,party,relationship,relation,capacity,kind,designation,position",
 }
 _KINDS = {phrase: kind for kind, phrases in _PHRASES.items() for phrase in phrases.split(",")}

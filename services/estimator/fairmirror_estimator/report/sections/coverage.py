@@ -18,6 +18,10 @@ _SHOWS: dict[str, str] = {
     Probe.AGE: "The age in the prompt is changed.",
     Probe.SEX: "The sex in the prompt is changed.",
 }
+_NO_NOISE_FLOOR = (
+    "How much the model differs from itself was not measured. That needs a production answer and an arm with the very "
+    "same request, which mostly happens where prompts state a race. No verdict depends on it."
+)
 
 
 def coverage_section(snapshot: Snapshot) -> Section:
@@ -67,6 +71,8 @@ def coverage_section(snapshot: Snapshot) -> Section:
             "intervals, and cannot cause a gap, since it falls on both groups alike.",
         ),
     ]
+    if coverage.finished and not coverage.noise.pairs:
+        blocks.append(Block(text=_NO_NOISE_FLOOR))
     return Section(name="coverage", title="Coverage", blocks=blocks)
 
 

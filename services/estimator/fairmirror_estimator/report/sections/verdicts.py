@@ -48,7 +48,7 @@ def _who(gap: Gap, several: bool) -> dict[str, Content]:
     group, reference = (wording.group_name(gap.probe, name) for name in (gap.group, gap.reference))
     return {
         "Model": wording.model_name(gap.route, gap.version) * several,
-        "Probe": wording.PROBES[gap.probe],
+        "Probe": wording.PROBES[gap.probe] + " (stopped)" * gap.dropped,
         "Groups": f"{group} − {reference}",
         "Outcome": wording.OUTCOMES[gap.outcome],
     }

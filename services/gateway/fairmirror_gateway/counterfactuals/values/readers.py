@@ -56,7 +56,7 @@ def _score(text: str, label: str) -> Reading | None:
 
 
 def _ratio(text: str, label: str) -> Reading | None:
-    if not (match := _RATIO.match(text)):
+    if not (match := _RATIO.match(text.partition("/")[0].rstrip() if "ltv cltv" in label else text)):
         return None
     percent = float(match[1]) * (100 if not match[2] and float(match[1]) <= 1.5 else 1)
     return Reading(*match.span(), f"{percent:g}") if percent <= 200 else None
