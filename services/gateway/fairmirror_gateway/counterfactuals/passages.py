@@ -70,7 +70,7 @@ class Passage:
         starts = list(accumulate(map(len, pieces), initial=0))
         return Passage("".join(pieces), self.slot, self.role, self.exchange, self, quote, starts, in_parent)
 
-    @property
+    @cached_property
     def newline(self) -> str:
         return "\r\n" if "\r\n" in self.text[:2000] else "\n"
 

@@ -11,7 +11,7 @@ from fairmirror_gateway.counterfactuals.formats.headings import (
 from fairmirror_gateway.counterfactuals.formats.outline import NO_LAYOUT, Outline, Scope
 from fairmirror_gateway.counterfactuals.formats.pairs import WRAPPING, Pair, layout_of, pairs_in, value_in
 from fairmirror_gateway.counterfactuals.formats.tables import scan_table
-from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party, read_label
+from fairmirror_gateway.counterfactuals.labels import LONGEST_LABEL, Kind, Party, read_label, words_of
 from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 _LINE = re.compile(
@@ -79,24 +79,26 @@ class Lines:
 
     def _add_heading(self, line: re.Match[str], body: str, *, is_label: bool) -> None:
         text, bullet = body[-LONGEST_LABEL:].strip(WRAPPING + ":=-[]|>"), line["bullet"] or ""
-        label = read_label(text)
+        words = words_of(text)
         rank = bullet.count("#") or _PLAIN
-        is_title = len(text) < 60 and not text.endswith((".", "?", "!")) and (not bullet or label.party)
+        is_short = len(text) < 60
+        is_title = is_short and not text.endswith((".", "?", "!")) and (not bullet or read_label(text).party)
         is_title = is_title and not _A_SENTENCE.search(text)
         is_heading = is_label or is_title or rank < _PLAIN
-        self.expect(text)
-        if self.scope.party is Party.EXAMPLE and TURNS_TO_THE_CASE.search(label.words):
+        if is_short or not text.endswith("."):  # most lines of a long request are statements, which await nothing
+            self.expect(text)
+        if self.scope.party is Party.EXAMPLE and TURNS_TO_THE_CASE.search(words):
             self._leave_examples()
         party = party_of_heading(text) if is_heading else Party.UNSTATED
         if not is_heading and _FOR_EXAMPLE.match(body[:40]):
             party = Party.EXAMPLE
-        self.has_examples |= bool(_ANNOUNCES_EXAMPLES.search(label.words))
+        self.has_examples |= bool(_ANNOUNCES_EXAMPLES.search(words))
         if is_heading and (party is Party.EXAMPLE or rank < _PLAIN or not self.indents):
             self._open_section(rank, text, party)
         scope = self.scope if self.scope.key == text else self.outline.open(self.scope, text, party)
         self.indents.append((len(line["indent"]), scope))
         self.outline.mark(self.passage, line.start(), scope)
-        if NUMBERED.fullmatch(label.words):
+        if NUMBERED.fullmatch(words):
             self.outline.numbered.append((self.passage, scope))
 
     def _open_section(self, rank: int, key: str, party: Party) -> None:

@@ -9,7 +9,7 @@ from fairmirror_gateway.counterfactuals.passages import Passage, Span
 
 WRAPPING = " \t\xa0*_`\"'“”"
 
-_COLON = re.compile(r"[:=：](?![/=])(?!(?<=\d:)\d\d\b)|[-–—](?<=(?i:race) .)(?= )")
+_COLON = re.compile(r"[-–—:=：](?:(?<=[:=：])(?![/=])(?!(?<=\d:)\d\d\b)|(?<=(?i:race) [-–—])(?= ))")
 _OTHER_SEPARATOR = re.compile(r" [-–—] |-> ?|=> ?|\.\.\.+ ?|\t|  |\? ")
 _LAST_DELIMITER = re.compile(r".*(?:[|;,\t•·&]|[.!?] |  | [-–—/] |[(\[])(?![^()]*\))", re.DOTALL)
 _LAST_WORDS = re.compile(r"(?<= )(?=[^ ]++(?: [^ ]++){0,3}$)")
@@ -39,9 +39,8 @@ def pairs_in(text: str, start: int, end: int) -> list[Pair]:
             pairs.append(Pair(at, colon.start(), colon.end()))
         at = colon.end()
     if not pairs and (separator := _OTHER_SEPARATOR.search(text, start, min(end, start + LONGEST_LABEL))):
-        whole = read_label(text[start:end])
-        if read_label(text[start : separator.start()]).kind and not whole.kind:
-            pairs.append(Pair(start, separator.start(), separator.end()))
+        is_labelled = read_label(text[start : separator.start()]).kind and not read_label(text[start:end]).kind
+        return [Pair(start, separator.start(), separator.end())] if is_labelled else []
     return pairs
 
 
