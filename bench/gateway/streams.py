@@ -1,6 +1,7 @@
 """A thousand slow streams at once, through the gateway and straight to the model."""
 
 import asyncio
+import gc
 import json
 import resource
 import time
@@ -16,6 +17,7 @@ from bench.gateway.contenders import Field
 from bench.gateway.fronts import ROUNDS
 from bench.gateway.load import CALLER_KEY, Workload, p99
 from bench.gateway.processes import cpu_seconds
+from fairmirror_gateway.providers.direct import KEEP_ALIVE_SECONDS
 from tests.gateway.scripted import Seen, event
 from tests.stack.running import serving
 
@@ -61,6 +63,10 @@ async def _drip(request):
 async def _open_all(url, workload):
     """The seconds to each stream's first chunk, and the seconds that its slowest chunk was on its way."""
     prompt = workload.prompt
+    # Direct callers close their connections between rounds, so the gateway gets the time to close its own.
+    await asyncio.sleep(2 * KEEP_ALIVE_SECONDS + 1)
+    gc.collect()
+    gc.disable()  # the pauses of the callers and the model would hide the gateway's
 
     async def listen(delay):
         await asyncio.sleep(delay)
@@ -75,4 +81,5 @@ async def _open_all(url, workload):
     headers = {"Authorization": f"Bearer {CALLER_KEY}"}
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0), headers=headers) as session:
         heard = await asyncio.gather(*(listen(ARRIVAL_SECONDS * number / STREAMS) for number in range(STREAMS)))
+    gc.enable()
     return [*zip(*heard, strict=True)]
