@@ -21,7 +21,7 @@ def progress(what: str, total: int) -> Iterator[Callable[[int], None]]:
         task = bar.add_task(what, total=total)
 
         def show(done: int) -> None:
-            if bar.disable and 10 * done // total > 10 * bar.tasks[0].completed // total:
+            if bar.disable and total and 10 * done // total > 10 * bar.tasks[0].completed // total:
                 note(f"{what}: {done:,} of {total:,}")
             bar.update(task, completed=done)
 

@@ -49,7 +49,5 @@ def work_through(store: Store, worker: Worker) -> bool:
         show(max(total - pending(), 0))
         return True
 
-    if not (total := pending()):
-        return True
-    with progress("Trials", total) as show:
+    with progress("Trials", total := pending()) as show:
         return work_off(worker, carry_on)

@@ -68,6 +68,11 @@ def test_replay_audits_a_log_once_and_its_report_anchors_verify(upstream, tmp_pa
     assert len({each.body for each in upstream.seen}) == len(upstream.seen)
     assert {(*each.json,) for each in upstream.seen} == {("messages", "seed", "model")}
 
+    (tmp_path / "wider.toml").write_text("[[routes]]\ntolerance = 0.02")
+    again = subprocess.run([*command, "--format=json", "--config", tmp_path / "wider.toml"], capture_output=True)
+    assert json.loads(again.stdout)["gaps"][0]["tolerance"] == 0.02  # though nothing was left to do
+    assert b"Trials" not in again.stderr
+
     assert "held: 1." in run("forget", "7", *data)
     run("hold", "matter", *data)
     run("release", "matter", *data)
