@@ -40,9 +40,10 @@ def test_a_files_ending_gives_its_format(report, tmp_path, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
-def test_a_text_file_has_the_full_report(report, tmp_path):
-    report("--out", tmp_path / "a.txt")
-    assert (tmp_path / "a.txt").read_text() == report("--format", "full").stdout
+@pytest.mark.parametrize(("name", "format"), [("a.txt", "full"), ("a", "text")])
+def test_a_text_file_has_the_full_report_and_one_with_no_ending_the_findings(report, tmp_path, name, format):
+    report("--out", tmp_path / name)
+    assert (tmp_path / name).read_text() == report("--format", format).stdout
 
 
 @pytest.mark.parametrize("was_public", [False, True])

@@ -61,7 +61,7 @@ def report(
     from fairmirror_cli.audit_client import ask
     from fairmirror_cli.files.reports import ENDINGS, format_of, write_file
 
-    format = format or ReportFormat(format_of(out, ENDINGS | {".csv": "csv"}) if out else "text")
+    format = format or ReportFormat(format_of(out, ENDINGS | {".csv": "csv"}) if out and out.suffix else "text")
     if format is ReportFormat.PDF and out is None and sys.stdout.isatty():
         raise UserError("a PDF needs a file: add --out report.pdf")
     request = GetReportRequest(
