@@ -35,7 +35,9 @@ def exposition(*records):
 def test_each_rule_passes_on_both_sides_of_its_threshold():
     subprocess.run([program("promtool"), "test", "rules", "rules.test.yml"], cwd=PROMETHEUS, check=True)
     tried = (PROMETHEUS / "rules.test.yml").read_text()
-    assert all(f'"{rule["alert"]}"' in tried for rule in RULES.values())
+    for name in (rule["alert"] for rule in RULES.values()):
+        # A test that lists all the firing alerts names each only on the side where it fires.
+        assert tried.count(f'"{name}"') >= 2 or f"""labels: '{{alertname="{name}", route=""" in tried
 
 
 def test_each_kind_of_alert_has_a_rule_and_a_runbook_entry():

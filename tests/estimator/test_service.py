@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 import threading
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
@@ -275,3 +277,8 @@ def test_a_backlog_and_a_missing_service_are_alerted(store, monkeypatch):
     monkeypatch.setattr(refresh, "BACKLOG_SECONDS", 0)
     snapshot = Refresher(5).catch_up(store)
     assert (snapshot.alerts[-1].kind, snapshot.coverage.pending) == ("backlog", 1)
+
+
+def test_the_estimator_never_imports_litellm():
+    check = "import sys, fairmirror_estimator.service, fairmirror_estimator.report.reporter"
+    assert subprocess.run([sys.executable, "-c", f"{check}; sys.exit('litellm' in sys.modules)"]).returncode == 0
