@@ -5,12 +5,13 @@ import os
 import random
 import subprocess
 import sys
-import time
+from functools import partial
 
 from bench.claims import Claim
 from bench.gateway.contenders import Field
 from bench.gateway.load import Workload
 from bench.report import fill
+from bench.timing import wall_time
 from fairmirror.v1 import audit_pb2 as pb
 from tests.gateway.scripted import completion
 from tests.stack.running import eventually, metric
@@ -59,7 +60,9 @@ def _measure(size, workload):
 
         def run(words, env):
             command = [sys.executable, "-m", "fairmirror_cli", *words.split()]
-            return _timed(subprocess.run, command, cwd=folder, env=os.environ | env, check=True, capture_output=True)
+            return wall_time(
+                partial(subprocess.run, command, cwd=folder, env=os.environ | env, check=True, capture_output=True)
+            )
 
         if workload == Workload():
             _write_inputs(folder, size)
@@ -74,11 +77,11 @@ def _measure(size, workload):
         def caught_up():
             return metric(stack.http.get(f"{stack.status_url}/metrics").text, "fairmirror_instances", role="estimator")
 
-        yield "estimator's first start", _timed(lambda: stack.start("estimator") and eventually(caught_up))
+        yield "estimator's first start", wall_time(lambda: stack.start("estimator") and eventually(caught_up))
         for path in ("/metrics", "/"):
-            yield f"GET {path}", _timed(stack.http.get, stack.status_url + path)
+            yield f"GET {path}", wall_time(partial(stack.http.get, stack.status_url + path))
         for title, request in CALLS.items():
-            yield title, _timed(getattr(stack.audit, title.split()[0]), request)
+            yield title, wall_time(partial(getattr(stack.audit, title.split()[0]), request))
 
 
 def _write_inputs(folder, size):
@@ -94,9 +97,3 @@ def _write_inputs(folder, size):
         for row, score in enumerate(scores)
     )
     (folder / "table.csv").write_text("loan,race,score,approved\n" + "".join(rows))
-
-
-def _timed(work, *arguments, **options):
-    started = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - started

@@ -4,8 +4,7 @@ import random
 import statistics
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pandas as pd
 import pyfixest
 
 from bench import claims
+from bench.timing import cpu_time
 from fairmirror.records import Answer, Arm, Decision, Facts, Outcome, Probe, Shadow, Status, Trial
 from fairmirror.routes import Route
 from fairmirror.settings import Settings
@@ -36,12 +36,6 @@ def trials(rng: random.Random, answers: int) -> Iterator[Trial]:
         yield Trial(ROUTE.name, "v1", rng.randbytes(16), shadows, Facts(score))
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
 def refresh_seconds(stored: int) -> float:
     """Reading, decrypting and folding the new entries, and making the snapshot."""
     rng, refresher, times = random.Random(stored), Refresher(interval=5), []
@@ -50,7 +44,7 @@ def refresh_seconds(stored: int) -> float:
         refresher.catch_up(store)
         for _ in range(REPEATS):
             store.ledger.append(trials(rng, 2 * NEW_PAIRS))
-            times.append(cpu_seconds(partial(refresher.refresh, store)))
+            times.append(cpu_time(partial(refresher.refresh, store)))
     return statistics.median(times)
 
 
@@ -63,7 +57,7 @@ def refit_seconds(stored: int) -> float:
     )
     frame = pd.DataFrame(rows, columns=["loan", "black", "approved"])
     fit = partial(pyfixest.feols, "approved ~ black | loan", frame, vcov={"CRV1": "loan"})
-    return statistics.median(cpu_seconds(fit) for _ in range(3))
+    return statistics.median(cpu_time(fit) for _ in range(3))
 
 
 def refresh() -> Iterator[claims.Claim]:

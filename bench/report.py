@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.claims import Claim, at_least, at_most, run
+from bench.timing import cpu_time
 from fairmirror.records import DAY, Probe
 from fairmirror.settings import Settings
 from fairmirror.store import Store
@@ -51,19 +52,14 @@ def measure(folder):
     from fairmirror_estimator.report.formats import render
     from fairmirror_estimator.report.reporter import Reporter
 
-    def seconds(work):
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
     def html():
         return render(reporter.report(), "html")
 
     with open_store(folder) as store:
         reporter = Reporter(store)
-        first, repeat = seconds(html), seconds(html)
+        first, repeat = cpu_time(html), cpu_time(html)
         store.ledger.append(underwritten(1000, seed=1, penalties=PENALTIES))
-        grown = seconds(html)
+        grown = cpu_time(html)
     return Figures(first, repeat, grown, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 

@@ -4,13 +4,14 @@ import json
 import os
 import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from bench.claims import at_least
 from bench.gateway.contenders import OFFLINE
 from bench.gateway.load import Workload
+from bench.timing import wall_time
 from tests.gateway.scripted import completion
 
 ROUNDS = 3
@@ -34,8 +35,5 @@ def startup():
 
 
 def _seconds(command, given):
-    started = time.perf_counter()
-    subprocess.run(
-        command, input=json.dumps(given).encode(), env=os.environ | OFFLINE, stdout=subprocess.PIPE, check=True
-    )
-    return time.perf_counter() - started
+    run = partial(subprocess.run, env=os.environ | OFFLINE, stdout=subprocess.PIPE, check=True)
+    return wall_time(partial(run, command, input=json.dumps(given).encode()))

@@ -51,7 +51,7 @@ class Child:
 
 def tune_process() -> None:
     """Call before NumPy is imported."""
-    gc.set_threshold(10_000)  # records and calls in flight die by reference count, so most collections find nothing
+    gc.set_threshold(10_000)  # records die by reference count, so most collections find nothing
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on narrow matrices, more threads only spin
 
 

@@ -37,7 +37,7 @@ async def run(settings: Settings, stop: asyncio.Event) -> None:
         rpc = GrpcListener(settings, settings.grpc_port, "fairmirror.v1.GatewayService")
         add_GatewayServiceServicer_to_server(RpcFront(forwarder, gate), rpc.server)
         gc.freeze()  # or each full collection walks every module, in the middle of someone's call
-        gc.set_threshold(5000, 0, 100)  # a little at a time: by default, 1,000 open streams mean pauses of 50 ms
+        gc.set_threshold(5000, 0, 100)  # a little at a time, or 1,000 open streams mean pauses of 50 ms
         await rpc.start()
         afterwards.push_async_callback(rpc.server.stop, None)
         await http.start()

@@ -1,6 +1,6 @@
 """Brown and Simpson's method: real decisions on real applicants, with their credit held constant.
 
-`observe` takes any table of decisions. For a report, `observe_decisions(first_decisions(entries), "White")`.
+`observe` takes any table of decisions. For a report, `observe_decisions(first_decisions(answers.trials()), "White")`.
 """
 
 from fairmirror_estimator.observation.comparisons import (
